@@ -1,12 +1,20 @@
 import { html, page } from './pages.ts';
 
-// A plain form can send neither PUT and DELETE nor headers.
+// A plain form can send neither PUT and DELETE nor headers. The same form within a second of the last press is the
+// second half of a double click, or a held Enter, and is not sent.
 const SCRIPT = `
 const form = document.querySelector('form');
+const button = document.querySelector('button');
 const output = document.querySelector('pre');
+let last = {};
 form.addEventListener('submit', async (event) => {
   event.preventDefault();
   const { verb, headers, body } = Object.fromEntries(new FormData(form));
+  const press = { form: JSON.stringify([verb, headers, body]), time: event.timeStamp };
+  const isRepeat = press.form === last.form && press.time - last.time < 1000;
+  last = press;
+  if (isRepeat || button.ariaDisabled) return;
+  button.ariaDisabled = 'true';
   output.textContent = 'Sending…';
   try {
     const pairs = headers.split('\\n').filter((line) => line.trim()).map((line) => {
@@ -19,6 +27,7 @@ form.addEventListener('submit', async (event) => {
   } catch (error) {
     output.textContent = error.message;
   }
+  button.ariaDisabled = null;
 });`;
 
 export function hookForm(name: string, methods: readonly string[]): Response {

@@ -1,17 +1,16 @@
 import { KeyRound, Plus } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
-import type { ApiKey, NewApiKey } from '../../api/shapes.ts';
+import type { ApiKey } from '../../api/shapes.ts';
 import { url } from '../api/client.ts';
 import { useList } from '../api/queries.ts';
 import { Badge } from '../ui/badge.tsx';
 import { Button } from '../ui/button.tsx';
-import { CopyLine } from '../ui/copy.tsx';
 import { DeleteButton } from '../ui/delete-button.tsx';
-import { Dialog } from '../ui/dialog.tsx';
 import { Ago, count } from '../ui/format.tsx';
 import { Page } from '../ui/page.tsx';
-import { Empty, Notice } from '../ui/states.tsx';
+import { Empty } from '../ui/states.tsx';
 import { type Column, Table } from '../ui/table.tsx';
+import { ShowKeyButton } from './made-keys.tsx';
 import { NewKeyDialog } from './new-key-dialog.tsx';
 
 const TONES = { admin: 'violet', operator: 'amber', read: 'blue', start: 'green' } as const;
@@ -30,9 +29,12 @@ const COLUMNS: Column<ApiKey>[] = [
     title: 'Actions',
     kind: 'end',
     cell: ({ id, name }) => (
-      <DeleteButton verb="Revoke" name={name} path={url`/api-keys/${id}`}>
-        Calls that use it are refused within five seconds.
-      </DeleteButton>
+      <div className="row">
+        <ShowKeyButton id={id} />
+        <DeleteButton verb="Revoke" name={name} path={url`/api-keys/${id}`}>
+          Calls that use it are refused within five seconds.
+        </DeleteButton>
+      </div>
     ),
   },
 ];
@@ -40,7 +42,6 @@ const COLUMNS: Column<ApiKey>[] = [
 export function ApiKeys(): ReactNode {
   const list = useList<ApiKey>('/api-keys');
   const [adding, setAdding] = useState(false);
-  const [made, setMade] = useState<NewApiKey | null>(null);
   const create = (
     <Button look="primary" icon={Plus} onClick={() => setAdding(true)}>
       New key
@@ -56,13 +57,7 @@ export function ApiKeys(): ReactNode {
   return (
     <Page title="API keys" text="Who may start workflows, read them or manage them." actions={create}>
       <Table label="API keys" columns={COLUMNS} list={list} rowKey={({ id }) => id} empty={empty} />
-      {adding && <NewKeyDialog onMade={setMade} onClose={() => setAdding(false)} />}
-      {made && !adding && (
-        <Dialog title={`The key for ${made.name}`} onClose={() => setMade(null)}>
-          <CopyLine text={made.key} what="key" />
-          <Notice tone="amber">Copy it now. It is not shown again.</Notice>
-        </Dialog>
-      )}
+      {adding && <NewKeyDialog onClose={() => setAdding(false)} />}
     </Page>
   );
 }

@@ -1,9 +1,11 @@
 import { type ReactNode, useState } from 'react';
+import { flushSync } from 'react-dom';
 import type { NewApiKey } from '../../api/shapes.ts';
 import { call } from '../api/client.ts';
 import { useAllWorkflows } from '../api/queries.ts';
 import { Dialog } from '../ui/dialog.tsx';
 import { Checkbox, type Option, SelectField, TextField } from '../ui/fields.tsx';
+import { showMadeKey } from './made-keys.tsx';
 
 const ROLES: Option[] = [
   ['listed', 'Start chosen workflows'],
@@ -13,7 +15,7 @@ const ROLES: Option[] = [
   ['admin', 'Admin: do everything'],
 ];
 
-export function NewKeyDialog({ onMade, onClose }: { onMade(key: NewApiKey): void; onClose(): void }): ReactNode {
+export function NewKeyDialog({ onClose }: { onClose(): void }): ReactNode {
   const all = useAllWorkflows() ?? [];
   const [name, setName] = useState('');
   const [role, setRole] = useState('listed');
@@ -21,7 +23,10 @@ export function NewKeyDialog({ onMade, onClose }: { onMade(key: NewApiKey): void
   const listed = role === 'listed';
   async function run(): Promise<void> {
     const body = { name, role: listed ? 'start' : role, workflows: listed ? workflows : null };
-    onMade(await call<NewApiKey>('POST', '/api-keys', { body }));
+    const made = await call<NewApiKey>('POST', '/api-keys', { body });
+    // This dialog goes first, so that the next one gives the focus back to the page and not to this one.
+    flushSync(onClose);
+    showMadeKey(made);
   }
   const disabled = !name.trim() || (listed && workflows.length === 0);
   return (

@@ -8,6 +8,7 @@ import {
   useMutation,
   useQuery,
 } from '@tanstack/react-query';
+import { useEffect, useRef } from 'react';
 import type { AppItem, CredentialSet, Deployment, Me, Page, WorkflowItem } from '../../api/shapes.ts';
 import { BASE_PATH } from '../../language/base-path.ts';
 import { toastError } from '../ui/toast.tsx';
@@ -25,10 +26,8 @@ export const queries: QueryClient = new QueryClient({
     },
     mutations: { networkMode: 'always' },
   },
-  mutationCache: new MutationCache({
-    onSuccess: () => void queries.invalidateQueries(),
-    onError: (error, _input, _result, mutation) => mutation.meta?.showsError || toastError(error),
-  }),
+  // A change that failed may have been made all the same, or have failed because what is on show is old.
+  mutationCache: new MutationCache({ onSettled: () => void queries.invalidateQueries() }),
 });
 
 export function useGet<Answer>(path: string, query?: Query, refetchInterval?: number): UseQueryResult<Answer> {
@@ -85,8 +84,51 @@ export function useMayOperate(): boolean {
   return ['admin', 'operator'].includes(useMe().data?.role ?? '');
 }
 
-/** Runs a change, shows its failure, and refreshes what is on show. */
-export function useAction(): { run(work: () => Promise<unknown>): void; busy: boolean } {
-  const { mutate, isPending } = useMutation({ mutationFn: (work: () => Promise<unknown>) => work() });
-  return { run: mutate, busy: isPending };
+export interface Action<Result> {
+  /** Does nothing while an earlier run is under way. */
+  run(work: () => Promise<Result>): void;
+  busy: boolean;
+  /** What the last run gave or threw. Both are cleared when the next one begins. */
+  result: Result | undefined;
+  error: Error | null;
+}
+
+/** A call that got no answer may have been carried out all the same. */
+function withDoubt(error: unknown): unknown {
+  if (!(error instanceof ApiFailure) || error.status !== 0) return error;
+  return new ApiFailure(0, error.code, `${error.message} This may have been done, so look before you repeat it.`);
+}
+
+/**
+ * Runs a change, one at a time, and then refreshes what is on show. Its failure is a toast, unless the caller
+ * `showsError` itself and is still there to do so.
+ */
+export function useAction<Result = unknown>({ showsError = false } = {}): Action<Result> {
+  // React draws a busy button a moment later, which is too late for a second call in the same moment.
+  const isRunning = useRef(false);
+  const isMounted = useRef(false);
+  useEffect(() => {
+    isMounted.current = true;
+    return () => {
+      isMounted.current = false;
+    };
+  }, []);
+  const { mutate, isPending, data, error } = useMutation({
+    async mutationFn(work: () => Promise<Result>) {
+      try {
+        return await work();
+      } catch (thrown) {
+        throw withDoubt(thrown);
+      } finally {
+        isRunning.current = false;
+      }
+    },
+    onError: (failure) => (showsError && isMounted.current) || toastError(failure),
+  });
+  function run(work: () => Promise<Result>): void {
+    if (isRunning.current) return;
+    isRunning.current = true;
+    mutate(work);
+  }
+  return { run, busy: isPending, result: data, error };
 }

@@ -1,4 +1,4 @@
-import { create } from 'zustand';
+import { create, type StoreApi } from 'zustand';
 
 const STORED_KEY = 'stepwell.v1.key';
 
@@ -15,6 +15,15 @@ export function signIn(key: string): void {
 export function signOut(refused = false): void {
   localStorage.removeItem(STORED_KEY);
   useSession.setState({ key: null, refused });
+}
+
+/** What one key could see must not stay on show for the next. */
+export function onKeyChange(forget: () => void): void {
+  useSession.subscribe((session, before) => session.key !== before.key && forget());
+}
+
+export function forgetAtSignOut<State>(store: StoreApi<State>): void {
+  onKeyChange(() => store.setState(store.getInitialState(), true));
 }
 
 /** `#key=…` signs in. A fragment never reaches a server, and it leaves the address bar at once. */

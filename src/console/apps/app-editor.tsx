@@ -1,4 +1,4 @@
-import { useMutation, useQuery } from '@tanstack/react-query';
+import { useQuery } from '@tanstack/react-query';
 import { type ReactNode, useDeferredValue, useMemo, useState } from 'react';
 import { navigate } from 'wouter/use-browser-location';
 import type { AppItem, Problem } from '../../api/shapes.ts';
@@ -6,6 +6,7 @@ import { appJsonSchema, writtenPart } from '../../language/apps/schema.ts';
 import { validateApp } from '../../language/apps/validate.ts';
 import { isObject, type Json, type JsonObject, stringifyJson } from '../../language/json/json.ts';
 import { call, hasCode, url } from '../api/client.ts';
+import { useAction } from '../api/queries.ts';
 import { JsonBox } from '../json/json-box.tsx';
 import { parseTyped, TypingError } from '../json/typed.ts';
 import { Button } from '../ui/button.tsx';
@@ -72,26 +73,23 @@ function Editor({ from, isCopy }: { from?: AppItem; isCopy: boolean }): ReactNod
     navigate(id ? url`/apps/${id}` : '/apps');
   }
 
-  const save = useMutation({
-    mutationFn(etag: string | undefined) {
-      const body = parseTyped(typed.text);
-      if (!edited) return call<AppItem>('POST', '/apps', { body });
-      return call<AppItem>('PUT', url`/apps/${edited.id}`, { body, headers: { 'if-match': etag ?? '*' } });
-    },
-    onSuccess({ id, name }) {
-      toast(
-        edited ? `${name} is saved. Each workflow takes the change when it is next published.` : `${name} is saved.`,
-      );
-      leave(id);
-    },
-    meta: { showsError: true },
-  });
+  const save = useAction({ showsError: true });
+  async function store(etag = '*'): Promise<void> {
+    const body = parseTyped(typed.text);
+    const { id, name } = edited
+      ? await call<AppItem>('PUT', url`/apps/${edited.id}`, { body, headers: { 'if-match': etag } })
+      : await call<AppItem>('POST', '/apps', { body });
+    toast(edited ? `${name} is saved. Each workflow takes the change when it is next published.` : `${name} is saved.`);
+    leave(id);
+  }
 
   const isWrong = error !== undefined || problems.some(({ severity }) => severity === 'error');
   const actions = (
     <>
-      <Button onClick={() => leave(from?.id)}>Discard</Button>
-      <Button look="primary" busy={save.isPending} disabled={isWrong} onClick={() => save.mutate(typed.etag)}>
+      <Button disabled={save.busy} onClick={() => leave(from?.id)}>
+        Discard
+      </Button>
+      <Button look="primary" busy={save.busy} disabled={isWrong} onClick={() => save.run(() => store(typed.etag))}>
         Save app
       </Button>
     </>
@@ -112,7 +110,7 @@ function Editor({ from, isCopy }: { from?: AppItem; isCopy: boolean }): ReactNod
             <span className="grow">
               Someone has changed this app since you began, so nothing was saved. Discard your edits to see theirs.
             </span>
-            <Button small look="danger" onClick={() => save.mutate(undefined)}>
+            <Button small look="danger" onClick={() => save.run(store)}>
               Replace theirs
             </Button>
           </div>

@@ -1,10 +1,9 @@
-import { useMutation } from '@tanstack/react-query';
 import { Plus, Send } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
 import type { Tried } from '../../api/shapes.ts';
 import type { Json } from '../../language/json/json.ts';
 import { call, url } from '../api/client.ts';
-import { useAllCredentials } from '../api/queries.ts';
+import { useAction, useAllCredentials } from '../api/queries.ts';
 import { JsonTree } from '../json/json-tree.tsx';
 import { Button } from '../ui/button.tsx';
 import { type Option, SelectField, TextField } from '../ui/fields.tsx';
@@ -31,10 +30,8 @@ export function TryOperation({ offered }: { offered: Offered }): ReactNode {
   const [making, setMaking] = useState(false);
   const auth = chosen ?? soleConnection(app, sets)?.name ?? '';
   const body = { with: given ?? {}, ...(auth && { auth }), ...(baseUrl.trim() && { baseUrl: baseUrl.trim() }) };
-  const trial = useMutation({
-    mutationFn: () => call<Tried>('POST', url`/apps/${app.id}/operations/${name}/try`, { body }),
-    meta: { showsError: true },
-  });
+  const trial = useAction<Tried>({ showsError: true });
+  const send = (): void => trial.run(() => call('POST', url`/apps/${app.id}/operations/${name}/try`, { body }));
   const options = sets.filter((set) => set.auth).map((set): Option => [set.name, set.name]);
   return (
     <div className="stack app-trial">
@@ -52,18 +49,13 @@ export function TryOperation({ offered }: { offered: Offered }): ReactNode {
           New connection
         </Button>
         <span className="grow" />
-        <Button
-          look="primary"
-          icon={Send}
-          busy={trial.isPending}
-          onClick={({ detail }) => detail < 2 && trial.mutate()}
-        >
+        <Button look="primary" icon={Send} busy={trial.busy} onClick={send}>
           Send
         </Button>
       </div>
       <p className="hint">Send makes a real request, once.</p>
       <ErrorNotice error={trial.error} />
-      {trial.data && <Outcome tried={trial.data} />}
+      {trial.result && <Outcome tried={trial.result} />}
       {making && (
         <ConnectionDialog preset={presetFor(app, baseUrl, sets)} onSaved={choose} onClose={() => setMaking(false)} />
       )}

@@ -1,6 +1,6 @@
 // Nothing of a pasted command reaches the draft before its secrets have gone to the vault, or the person has declined.
 
-import { type ReactNode, useMemo, useRef, useState } from 'react';
+import { type ReactNode, useMemo, useState } from 'react';
 import { caught, Failure } from '../../language/failure.ts';
 import type { Json } from '../../language/json/json.ts';
 import { call } from '../api/client.ts';
@@ -51,7 +51,6 @@ export function CurlDialog({ path, pasted, onFilled, onClose }: Props): ReactNod
   const [toVault, setToVault] = useState(true);
   const [typedName, setTypedName] = useState<string>();
   const [typed, setTyped] = useState<Record<string, string>>({});
-  const saving = useRef<Promise<void>>(undefined);
   const result = useMemo(() => read(text), [text]);
   const reading = result instanceof Failure ? undefined : result;
   const taken = (useAllCredentials() ?? []).map(({ name }) => name);
@@ -86,17 +85,11 @@ export function CurlDialog({ path, pasted, onFilled, onClose }: Props): ReactNod
     onFilled();
   }
 
-  /** A second click joins the first. */
-  function run(): Promise<void> | undefined {
-    saving.current ??= reading && save(reading).finally(() => (saving.current = undefined));
-    return saving.current;
-  }
-
   return (
     <Dialog
       title="Paste a curl command"
       wide
-      submit={{ label: 'Fill the request', disabled: !reading, run }}
+      submit={{ label: 'Fill the request', disabled: !reading, run: () => reading && save(reading) }}
       onClose={onClose}
     >
       <Field label="Command" hint="It replaces this request's method, URL, headers, body and authentication.">

@@ -91,13 +91,12 @@ export function AddActionDialog({ entry, onClose }: { entry: Place; onClose(): v
           onKeyDown={onKeyDown}
         >
           {items.map((item, at) => (
-            // A double click on an app's button must not choose whatever has come up under the pointer.
             <button
               key={`${item.label} ${at}`}
               type="button"
               role="menuitem"
               className="row"
-              onClick={({ detail }) => detail < 2 && choose(item)}
+              onClick={() => choose(item)}
             >
               <MenuEntry item={item} />
             </button>

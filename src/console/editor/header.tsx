@@ -64,8 +64,14 @@ function Actions(): ReactNode {
   return (
     <>
       <SaveState />
-      <IconButton icon={Undo2} label="Undo" disabled={past.length === 0} onClick={() => session.undo()} />
-      <IconButton icon={Redo2} label="Redo" disabled={future.length === 0} onClick={() => session.redo()} />
+      <IconButton icon={Undo2} label="Undo" data-repeats disabled={past.length === 0} onClick={() => session.undo()} />
+      <IconButton
+        icon={Redo2}
+        label="Redo"
+        data-repeats
+        disabled={future.length === 0}
+        onClick={() => session.redo()}
+      />
       <Button
         icon={Play}
         aria-pressed={testing}

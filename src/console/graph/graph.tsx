@@ -94,7 +94,7 @@ function Canvas(props: GraphProps): ReactNode {
         <Background gap={20} size={1.5} />
         {nodes.length >= MAP_FROM_STEPS && <MiniMap pannable zoomable position="top-right" width={130} height={100} />}
       </ReactFlow>
-      <div className="zoom card">
+      <div className="zoom card" data-repeats>
         <IconButton small icon={Plus} label="Zoom in" onClick={() => flow.zoomIn()} />
         <IconButton small icon={Minus} label="Zoom out" onClick={() => flow.zoomOut()} />
         <IconButton small icon={Maximize} label="Show all" onClick={() => flow.fitView({ maxZoom: 1 })} />

@@ -53,7 +53,6 @@ export function RetryAll({ group, jobs, isWider }: Props): ReactNode {
   const [asking, setAsking] = useState(false);
   const mayOperate = useMayOperate();
   const job = jobFor(group, jobs ?? []);
-  // Stop is on the job's own page. Here it would lie under the second half of a double click.
   if (job && isUnderWay(job)) {
     return (
       <Link href={jobLink(job.id)} title="Open this job">

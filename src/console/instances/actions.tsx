@@ -19,11 +19,7 @@ export function InstanceActions({ instance }: { instance: InstanceView }): React
   const [asking, setAsking] = useState<'cancel' | 'erase' | 'migrate' | null>(null);
   const path = url`/instances/${id}`;
 
-  /** By the second click of a double click, another button may lie under the pointer. */
-  const acting = (work: () => Promise<unknown>): ButtonProps => ({
-    disabled: busy,
-    onClick: ({ detail }) => detail > 1 || run(work),
-  });
+  const acting = (work: () => Promise<unknown>): ButtonProps => ({ disabled: busy, onClick: () => run(work) });
 
   function retry(): Promise<void> {
     return retryOnce((headers) => call('POST', `${path}/retry`, { headers }));

@@ -5,7 +5,7 @@ const SAME_MS = 1000;
 
 type Send = (headers: Record<string, string>) => Promise<unknown>;
 
-/** Gives a call its `Idempotency-Key`. A double click, or another try after a call that failed, has the same one. */
+/** Gives a call its `Idempotency-Key`. Another try after a call that failed has the same one, and so acts once. */
 export function useOnce(): (send: Send) => Promise<void> {
   const last = useRef({ key: '', until: 0 });
   return async (send) => {

@@ -5,6 +5,7 @@ import { Link, Route, Switch, useLocation } from 'wouter';
 import { queries, useMe } from '../api/queries.ts';
 import { useSession } from '../api/session.ts';
 import { ApiKeys } from '../api-keys/api-keys.tsx';
+import { MadeKeyDialog } from '../api-keys/made-keys.tsx';
 import { Audit } from '../audit/audit.tsx';
 import { Files } from '../files/files.tsx';
 import { Home } from '../home/home.tsx';
@@ -45,6 +46,7 @@ function Shell(): ReactNode {
           </Suspense>
         </Boundary>
       </main>
+      <MadeKeyDialog />
     </div>
   );
 }

@@ -1,7 +1,8 @@
-import { useMutation } from '@tanstack/react-query';
 import { X } from 'lucide-react';
 import { type ReactNode, useId, useLayoutEffect, useRef } from 'react';
+import { useAction } from '../api/queries.ts';
 import { Button, IconButton } from './button.tsx';
+import { useWindowEvent } from './events.ts';
 import { ErrorNotice } from './states.tsx';
 
 interface Submit {
@@ -16,6 +17,8 @@ interface DialogProps {
   title: string;
   wide?: boolean;
   submit?: Submit;
+  /** For a dialog that runs an action of its own, in place of `submit`. */
+  busy?: boolean;
   onClose(): void;
   children: ReactNode;
 }
@@ -25,15 +28,23 @@ function bringIntoView(element: HTMLElement | null): void {
   element?.scrollIntoView({ block: 'nearest' });
 }
 
-/** Open for as long as it is mounted. The browser traps the focus, and gives it back on `close()`. */
-export function Dialog({ title, wide, submit, onClose, children }: DialogProps): ReactNode {
+/**
+ * Open for as long as it is mounted. The browser traps the focus, and gives it back on `close()`. A call that has been
+ * sent can't be taken back, so a busy dialog can't be closed: it stays to show what came of the call.
+ */
+export function Dialog({ title, wide, submit, busy: isAtWork, onClose, children }: DialogProps): ReactNode {
   const ref = useRef<HTMLDialogElement>(null);
   const titleId = useId();
-  const action = useMutation({
-    mutationFn: async () => submit?.run(),
-    onSuccess: onClose,
-    meta: { showsError: true },
-  });
+  const action = useAction({ showsError: true });
+  const busy = action.busy || isAtWork;
+  useWindowEvent('keydown', (event) => busy && event.key === 'Escape' && event.preventDefault());
+  useWindowEvent('beforeunload', (event) => busy && event.preventDefault());
+
+  async function finish(): Promise<void> {
+    await submit?.run();
+    onClose();
+  }
+
   useLayoutEffect(() => {
     const dialog = ref.current;
     dialog?.showModal();
@@ -42,11 +53,18 @@ export function Dialog({ title, wide, submit, onClose, children }: DialogProps):
     return () => dialog?.close();
   }, []);
   return (
-    <dialog ref={ref} className="dialog" data-wide={wide || undefined} aria-labelledby={titleId} onClose={onClose}>
+    <dialog
+      ref={ref}
+      className="dialog"
+      data-wide={wide || undefined}
+      aria-labelledby={titleId}
+      // A phone's back button closes a dialog whatever the page says.
+      onClose={() => (busy ? ref.current?.showModal() : onClose())}
+    >
       <form
         onSubmit={(event) => {
           event.preventDefault();
-          action.mutate();
+          if (!isAtWork) action.run(finish);
         }}
       >
         <header>
@@ -64,18 +82,18 @@ export function Dialog({ title, wide, submit, onClose, children }: DialogProps):
         </div>
         {submit && (
           <footer className="row">
-            <Button onClick={onClose}>Cancel</Button>
-            <Button
-              type="submit"
-              look={submit.danger ? 'danger' : 'primary'}
-              busy={action.isPending}
-              disabled={submit.disabled}
-            >
+            <span className="hint grow" aria-live="polite">
+              {busy && "Under way. It can't be stopped."}
+            </span>
+            <Button disabled={busy} onClick={onClose}>
+              Cancel
+            </Button>
+            <Button type="submit" look={submit.danger ? 'danger' : 'primary'} busy={busy} disabled={submit.disabled}>
               {submit.label}
             </Button>
           </footer>
         )}
-        <IconButton icon={X} label="Close" onClick={onClose} />
+        <IconButton icon={X} label="Close" disabled={busy} onClick={onClose} />
       </form>
     </dialog>
   );

@@ -74,7 +74,7 @@ function Heading<Row>({ column }: { column: Column<Row> }): ReactNode {
   const Icon = order?.icon ?? ArrowUpDown;
   return (
     <th className={kind} aria-sort={order?.name ?? 'none'}>
-      <button type="button" className="row" onClick={() => setQuery({ sort: order?.next ?? sort })}>
+      <button type="button" className="row" data-repeats onClick={() => setQuery({ sort: order?.next ?? sort })}>
         {title}
         <Icon />
       </button>

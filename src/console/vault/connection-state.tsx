@@ -1,5 +1,4 @@
 // A connection's state, and the buttons that connect and test it.
-import { useMutation } from '@tanstack/react-query';
 import { FlaskConical, Plug } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
 import type { ConnectionTest, CredentialSet } from '../../api/shapes.ts';
@@ -44,19 +43,14 @@ export function ConnectButton({ set }: { set: CredentialSet }): ReactNode {
 
 export function TestDialog({ set, onClose }: { set: CredentialSet; onClose(): void }): ReactNode {
   const [address, setAddress] = useState('');
-  const test = useMutation({
-    mutationFn() {
-      const text = address.trim();
-      const body = text ? { url: text.includes('://') ? text : `https://${text}` } : undefined;
-      return call<ConnectionTest>('POST', url`/credentials/${set.id}/test`, { body });
-    },
-    meta: { showsError: true },
-  });
-  const start = (): void => {
-    if (!test.isPending) test.mutate();
-  };
+  const test = useAction<ConnectionTest>({ showsError: true });
+  function start(): void {
+    const text = address.trim();
+    const body = text ? { url: text.includes('://') ? text : `https://${text}` } : undefined;
+    test.run(() => call('POST', url`/credentials/${set.id}/test`, { body }));
+  }
   return (
-    <Dialog title={`Test ${set.name}`} onClose={onClose}>
+    <Dialog title={`Test ${set.name}`} busy={test.busy} onClose={onClose}>
       <TextField
         label="URL to try"
         placeholder={`https://${set.auth?.hosts[0]?.replace('*', 'api')}/…`}
@@ -71,14 +65,14 @@ export function TestDialog({ set, onClose }: { set: CredentialSet; onClose(): vo
         }}
       />
       <div>
-        <Button look="primary" icon={FlaskConical} busy={test.isPending} onClick={start}>
+        <Button look="primary" icon={FlaskConical} busy={test.busy} onClick={start}>
           Run test
         </Button>
       </div>
       <div role="status">
-        {test.data && (
-          <Notice tone={test.data.ok ? 'blue' : 'red'}>
-            <strong>{test.data.ok ? 'Passed.' : 'Failed.'}</strong> {test.data.message}
+        {test.result && (
+          <Notice tone={test.result.ok ? 'blue' : 'red'}>
+            <strong>{test.result.ok ? 'Passed.' : 'Failed.'}</strong> {test.result.message}
           </Notice>
         )}
       </div>

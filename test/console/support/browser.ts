@@ -18,6 +18,7 @@ afterAll(() => Promise.all([browser.close(), server.stop()]));
 export const api = new Client(server.origin);
 export const LAPTOP = { width: 1366, height: 800 };
 export const TABLET = { width: 820, height: 1100 };
+export const PHONE = { width: 390, height: 780 };
 
 /** A new browser profile at `path`, signed in by link unless `key` is null. It may also visit the origins in `elsewhere`. */
 export async function open(path: string, { key = api.adminKey, faults = [], elsewhere = [], ...options } = {}) {
@@ -65,6 +66,19 @@ export async function choose(page: Page, menu: Locator, item: string) {
     .filter({ has: page.getByText(item, { exact: true }) })
     .click();
   await page.getByRole('menu').waitFor({ state: 'detached' });
+}
+
+/** Holds back the page's calls to `address` until the function that it gives is called. Given true, that fails them. */
+export async function hold(page: Page, address: string, method = 'POST') {
+  let release: (fails?: boolean) => void;
+  const released = new Promise((resolve) => {
+    release = resolve;
+  });
+  await page.route(address, async (route) => {
+    if (route.request().method() === method && (await released)) await route.abort();
+    else await route.fallback();
+  });
+  return release;
 }
 
 /** Replaces all the text of a code editor, as a paste would. */

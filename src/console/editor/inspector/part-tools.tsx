@@ -55,6 +55,7 @@ export function PartTools({ place }: { place: Place }): ReactNode {
             small
             icon={name === 'entry' ? ArrowLeft : ArrowUp}
             label="Move earlier"
+            data-repeats
             disabled={index === 0}
             onClick={() => move(-1)}
           />
@@ -62,6 +63,7 @@ export function PartTools({ place }: { place: Place }): ReactNode {
             small
             icon={name === 'entry' ? ArrowRight : ArrowDown}
             label="Move later"
+            data-repeats
             disabled={index === siblings - 1}
             onClick={() => move(1)}
           />
