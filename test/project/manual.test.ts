@@ -1,22 +1,15 @@
-import { existsSync, readdirSync, readFileSync } from 'node:fs';
+import { existsSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { fileURLToPath } from 'node:url';
 import { expect, test } from 'vitest';
 import { testFileSchema } from '../../src/cli/testing/format.ts';
 import { definitionSchema } from '../../src/language/definition/schema/definition.ts';
 import { parseJson } from '../../src/language/json/json.ts';
 import { validate } from '../../src/language/validate/validate.ts';
+import { blocksOf, captured, pagesIn, read, root } from './manual.ts';
 
-const root = fileURLToPath(new URL('../..', import.meta.url));
-const pages = ['.', 'docs', 'examples'].flatMap((folder) =>
-  readdirSync(join(root, folder))
-    .filter((name) => name.endsWith('.md'))
-    .map((name) => join(folder, name)),
-);
+const pages = ['.', 'docs', 'docs/recipes', 'examples'].flatMap(pagesIn);
 
-const read = (page) => readFileSync(join(root, page), 'utf8');
 const proseOf = (page) => read(page).replaceAll(/^```.*?^```/gms, '');
-const captured = (text, pattern) => [...text.matchAll(pattern)].map(([, group]) => group);
 
 /** As GitHub makes them. */
 function anchorsOf(page) {
@@ -45,7 +38,7 @@ test('the README leads to every page', () => {
 
 /** JSON blocks, some of which are only an object's properties, and the definitions that `curl` sends. */
 function samplesOf(page) {
-  const blocks = captured(read(page), /^```json\n(.*?)^```/gms).map((text) => (text[0] === '"' ? `{${text}}` : text));
+  const blocks = blocksOf(page, 'json').map((text) => (text[0] === '"' ? `{${text}}` : text));
   return [...blocks, ...captured(read(page), /\/workflows -d '(.*?)'/gs)].map((text) => [page, parseJson(text)]);
 }
 
