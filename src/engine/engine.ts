@@ -4,12 +4,13 @@
 // transaction and the effects that may start once it is stored. To recover from a crash, open a new Engine on the
 // stored rows: it asks again for whatever had no result. If a method throws, the Engine must be thrown away.
 
-import { type Json, parseJson, stringifyJson } from '../language/json/json.ts';
+import { parseJson, stringifyJson } from '../language/json/json.ts';
 import { DAY_MS } from '../language/time/periods.ts';
 import type { Effect, Notice, Result } from './effects.ts';
 import type { InstanceEvent } from './events.ts';
 import { deleteWholeFile, takeReceived, wholeManifestOf } from './files/whole-files.ts';
 import { deleteFile, flushLines, isOrphan, manifestOf, segmentOf } from './files/written-files.ts';
+import { IssuedEffects } from './issued-effects.ts';
 import { liveKey, settleKey } from './keys/keys.ts';
 import { showLink } from './keys/links.ts';
 import type { Migration } from './migration/migration.ts';
@@ -32,7 +33,6 @@ import { retryFailed } from './steps/failures.ts';
 import { Program } from './steps/program.ts';
 import { Records } from './storage/records.ts';
 import type { Rows, Transaction } from './storage/rows.ts';
-import { sizeOf } from './storage/size.ts';
 import type {
   FileManifest,
   InstanceView,
@@ -57,8 +57,6 @@ const MOST_RECOVERIES = 5;
 /** After this many restarts in a row, slices are tiny for a while, so that the run which crashes is the one to fail. */
 const CAREFUL_AFTER = 3;
 const CAREFUL_SLICES = 1000;
-/** While the effects under way are this large together, further ones wait in storage. */
-const ISSUED_BYTES = 8 * 1024 * 1024;
 
 export interface Commit {
   transaction: Transaction | null;
@@ -74,11 +72,9 @@ export class Engine {
   listed: number | undefined;
   private machine: Machine;
   private changed = false;
-  /** The effects that are under way, by token. It is not stored, so after a restart each is issued again. */
-  private readonly issued = new Map<number, { run?: number; bytes: number }>();
-  private issuedBytes = 0;
-  private effects: Effect[] = [];
+  private readonly issued = new IssuedEffects();
   private carefulSlices = 0;
+  /** The floor as it was when effects were last withdrawn. */
   private withdrawnTo = 0;
   /** Kept, so that a large first payload is not read again for each summary. */
   private fields: ShortValue[] | undefined;
@@ -208,12 +204,12 @@ export class Engine {
   }
 
   settle(token: number, result: Result): void {
-    this.note(takeResult(this.machine, token, result, this.retire(token)));
+    this.note(takeResult(this.machine, token, result, this.issued.retire(token)));
   }
 
   /** The effect met a fault. It is issued again if it is still awaited. `why` is given once a letter keeps failing. */
   abandon(token: number, why?: Undelivered): void {
-    const run = liveRun(this.machine, this.retire(token) ?? 0);
+    const run = liveRun(this.machine, this.issued.retire(token) ?? 0);
     if (run?.pending?.token === token) this.machine.busy.unissued.add(run.id);
     if (why) this.note(noteUndelivered(this.machine, token, why));
   }
@@ -250,7 +246,7 @@ export class Engine {
     return undefined;
   }
 
-  /** Of the latest operations that came with a key. */
+  /** The receipts of the latest operations that came with an idempotency key. */
   get receipts(): string[] {
     return receiptsIn(this.records);
   }
@@ -265,7 +261,8 @@ export class Engine {
     this.machine = erase(this.machine, manner, listed);
     this.fields = undefined;
     this.withdrawnTo = 0;
-    this.effects = [];
+    // What has not been handed to the host by now must never leave.
+    this.issued.takeFresh();
     this.changed = true;
   }
 
@@ -312,7 +309,7 @@ export class Engine {
       if (!this.mayIssue || this.note(this.records.charsRead > full)) break;
       machine.busy.unissued.delete(run);
       const effect = awaitedEffect(machine, run);
-      if (effect) this.issue(effect, run);
+      if (effect) this.issued.add(effect, run);
     }
     return given - machine.fuel;
   }
@@ -346,14 +343,14 @@ export class Engine {
         return this.commit();
       }
       if (message.type === 'keystore')
-        this.issue({ token, seq: token, ...message, following: outbox.commandsBehind(letter) });
-      else this.issue({ token, seq: token, ...(message.type === 'segment' ? segmentOf(machine, message) : message) });
+        this.issued.add({ token, seq: token, ...message, following: outbox.commandsBehind(letter) });
+      else this.issued.add({ token, seq: token, ...(message.type === 'segment' ? segmentOf(machine, message) : message) });
     }
     const events = machine.log.events.splice(0);
     const withdrawn = this.withdraw();
     return {
       transaction: records.takeTransaction(core.counts.runs),
-      effects: this.effects.splice(0),
+      effects: this.issued.takeFresh(),
       withdrawn,
       events,
     };
@@ -416,29 +413,11 @@ export class Engine {
     if (floor === 0 || (floor === this.withdrawnTo && !this.core.cancelled)) return [];
     this.withdrawnTo = floor;
     const kept = this.machine.outbox.sendable.map(({ token }) => token);
-    const withdrawn = [...this.issued.keys()].filter((token) => token <= floor && !kept.includes(token));
-    for (const token of withdrawn) this.retire(token);
-    this.effects = this.effects.filter(({ token }) => this.issued.has(token));
-    return withdrawn;
+    return this.issued.withdraw(floor, kept);
   }
 
   private get mayIssue(): boolean {
-    return this.core.paused === undefined && this.machine.busy.unissued.size > 0 && this.issuedBytes < ISSUED_BYTES;
-  }
-
-  private issue(effect: Effect, run?: number): void {
-    const bytes = run === undefined ? 0 : sizeOf(effect as unknown as Json);
-    this.issued.set(effect.token, { run, bytes });
-    this.issuedBytes += bytes;
-    this.effects.push(effect);
-  }
-
-  /** The effect is no longer under way. Gives the run that asked for it. */
-  private retire(token: number): number | undefined {
-    const { run, bytes = 0 } = this.issued.get(token) ?? {};
-    this.issued.delete(token);
-    this.issuedBytes -= bytes;
-    return run;
+    return this.core.paused === undefined && this.machine.busy.unissued.size > 0 && this.issued.hasRoom;
   }
 
   private note(changed: boolean): boolean {

@@ -1,5 +1,6 @@
 // A definition compiled into closures, once for each isolate and a step at a time, so that nothing is parsed per row.
 
+import { descriptorOf } from '../../language/actions/index.ts';
 import { sharedConditions } from '../../language/apps/uses.ts';
 import { compileCondition } from '../../language/conditions/conditions.ts';
 import { concurrencyOf } from '../../language/definition/reads/overlap.ts';
@@ -111,7 +112,7 @@ export class Program {
     this.request ??= [...this.sources.values()].some(
       (step) =>
         stepPlaceholders(this.definition, step).some(({ store }) => store === 'request') ||
-        step.eval?.some(({ actions }) => actions?.some(({ type }) => type === 'move')),
+        step.eval?.some(({ actions }) => actions?.some((action) => descriptorOf(action).leavesWorkflow)),
     );
     return this.request;
   }

@@ -47,6 +47,10 @@ export interface Descriptor<Schema extends z.ZodObject, Action = z.infer<Schema>
    * `rowOnly` ignores `stream`. `either` is `last`, with a warning if the action reads the row and `stream` is not set.
    */
   pass: 'row' | 'rowOnly' | 'either' | 'last';
+  /** Set if it hands the instance to another workflow, whose steps may read anything that the call came with. */
+  leavesWorkflow?: true;
+  /** Set if it leaves the step, or begins it again, from one row. No later row may have begun by then. */
+  leavesRows?: true;
   writes?(action: Action): Write[];
   /** Its lists of comparisons called `where`, each with the path from the action to what holds it. */
   filters?(action: Action): Placed<Condition>[];

@@ -11,6 +11,8 @@ const schema = schemaOf('move', {
 export const moveAction: Descriptor<typeof schema> = {
   schema,
   pass: 'last',
+  leavesWorkflow: true,
+  leavesRows: true,
   title: 'Move',
   hint: 'Hand the instance to another workflow',
   template: { workflow: '' },

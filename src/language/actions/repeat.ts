@@ -5,6 +5,7 @@ const schema = schemaOf('repeat', {}).describe('Adds 1 to {{memory.index}} and s
 export const repeatAction: Descriptor<typeof schema> = {
   schema,
   pass: 'last',
+  leavesRows: true,
   title: 'Repeat',
   hint: 'Start this step again',
   template: {},

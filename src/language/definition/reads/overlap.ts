@@ -1,13 +1,13 @@
 // Whether a step's rows overlap in their own pass, and not only in the steps that they execute.
+import { descriptorOf } from '../../actions/index.ts';
 import type { Action } from '../schema.ts';
 
 export function concurrencyOf(action: Action): number | string | undefined {
   return 'concurrency' in action ? action.concurrency : undefined;
 }
 
-/** Such an action leaves the step, or begins it again, from one row. So no later row may have begun. */
-export function leavesRows({ type }: Action): boolean {
-  return type === 'repeat' || type === 'move';
+export function leavesRows(action: Action): boolean {
+  return descriptorOf(action).leavesRows === true;
 }
 
 /** `actions` are those that a step runs for each row. */
