@@ -1,4 +1,4 @@
-// What the API answers. The console and the command line import these types, so nothing here may need Workers'.
+// What the API answers. The console and the command line import these types, so none may depend on those of Workers.
 
 import { z } from 'zod';
 import { failure, instanceBase, json, status, time, trigger } from '../engine/views.ts';
@@ -8,6 +8,7 @@ import { alertSchema } from '../language/definition/schema/alerts.ts';
 import { connectionSchema } from '../language/definition/schema/connection.ts';
 import type { Json, JsonObject } from '../language/json/json.ts';
 import type { Problem } from '../language/validate/validate.ts';
+import { JOB_ACTIONS, JOB_STATUSES, ROLES } from '../services/catalog/tables.ts';
 
 export type { InstanceView, KeyView, LogLine, Page, Status, Trigger } from '../engine/views.ts';
 export type { Change, Problem };
@@ -19,7 +20,7 @@ function described<Value>(schema: z.ZodType): z.ZodType<Value> {
 
 export const definition = described<JsonObject>(z.looseObject({}).meta({ id: 'Definition' }));
 export const steps = described<Json[]>(z.array(z.looseObject({})));
-export const role = z.enum(['admin', 'operator', 'read', 'start']);
+export const role = z.enum(ROLES);
 export const author = z.object({ id: z.string(), name: z.string() }).describe('The API key, as it was named then.');
 const fault = z.object({ code: z.string(), message: z.string() });
 
@@ -299,8 +300,8 @@ export type AuditKind =
 export const job = z
   .object({
     id: z.string(),
-    status: z.enum(['running', 'stopping', 'stopped', 'completed']),
-    action: z.enum(['retry', 'cancel', 'erase', 'pause', 'resume', 'migrate']),
+    status: z.enum(JOB_STATUSES),
+    action: z.enum(JOB_ACTIONS),
     filter: described<JsonObject>(z.looseObject({})).describe('Its times are in milliseconds since 1970.'),
     version: z.int().optional(),
     perSecond: z.int(),

@@ -12,6 +12,8 @@ export interface Audit {
   action: `${AuditKind}.${string}`;
   /** The parameter of the path that is its target, if that is not `id`. */
   target?: string;
+  /** The parameter of the path that is the number of a version. The entry keeps it as `version`. */
+  version?: string;
   /** The parameters of the path and the query, and the properties of the body, that the entry keeps. */
   given?: readonly string[];
   /** The properties of the answer that it keeps. Neither list may name anything that can hold a secret. */
@@ -47,17 +49,12 @@ function picked(source: unknown, names: readonly string[] = []): JsonObject {
 /** Does the work with its entry in the audit log. If the entry can't be written, nothing is done. */
 export async function audited<Result extends Done>(
   { env, caller, params, query, body }: AuditedCall,
-  { action, target: targetName = 'id', given, answered, unless }: Audit,
+  { action, target: targetName = 'id', version, given, answered, unless }: Audit,
   work: () => Promise<Result>,
 ): Promise<Result> {
   if (unless && walk(body as Json, [unless])) return work();
-  const input = {
-    ...(query as object),
-    ...(body as object),
-    ...params,
-    version: Number(params.n) || walk(body as Json, ['version']),
-  };
-  const details = picked(input, given);
+  const input = { ...(query as object), ...(body as object), ...params };
+  const details = { ...(version && { version: Number(params[version]) }), ...picked(input, given) };
   const named = params[targetName];
   const target = named === undefined ? null : maskKeys(named);
   const id = await addEntry(env, { actor: authorOf(caller), action, target, details });

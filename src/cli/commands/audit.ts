@@ -1,5 +1,5 @@
+import { factsOf } from '../../api/audit-facts.ts';
 import type { AuditEntry } from '../../api/shapes.ts';
-import { toText } from '../../language/json/json.ts';
 import { connect, type RemoteOptions } from '../connect.ts';
 import { printJson, table } from '../output.ts';
 
@@ -7,9 +7,9 @@ interface Options extends RemoteOptions, Partial<Record<'actor' | 'action' | 'ta
   limit: number;
 }
 
-function row({ time, actor, action, target, details }: AuditEntry): string[] {
-  const facts = Object.entries(details).map(([name, value]) => `${name}: ${toText(value)}`);
-  return [time, actor.name, action, target ?? '', facts.join(', ')];
+function row(entry: AuditEntry): string[] {
+  const { time, actor, action, target } = entry;
+  return [time, actor.name, action, target ?? '', factsOf(entry).join(', ')];
 }
 
 export async function audit(options: Options): Promise<void> {

@@ -1,8 +1,8 @@
 import { ScrollText } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { Link } from 'wouter';
+import { factsOf } from '../../api/audit-facts.ts';
 import type { AuditEntry, AuditKind } from '../../api/shapes.ts';
-import { toText } from '../../language/json/json.ts';
 import { url } from '../api/client.ts';
 import { useList } from '../api/queries.ts';
 import { type Option, SearchBox } from '../ui/fields.tsx';
@@ -29,16 +29,16 @@ const KINDS: Option[] = [['', 'All changes'], ...Object.entries(TITLES)];
 /** Where the target of each kind of action can be seen. */
 const PLACES: Record<string, string> = { workflow: '/workflows', version: '/workflows', instance: '/instances' };
 
-function Target({ entry: { action, target, details } }: { entry: AuditEntry }): ReactNode {
+function Target({ entry }: { entry: AuditEntry }): ReactNode {
+  const { action, target } = entry;
   const place = PLACES[action.split('.')[0] ?? ''];
-  const facts = Object.entries(details).map(([name, value]) => `${name}: ${toText(value)}`);
   return (
     <>
       <div className="clip">
         <span className="strong">{action}</span>{' '}
         {place && target ? <Link href={`${place}${url`/${target}`}`}>{target}</Link> : target}
       </div>
-      <div className="hint break">{facts.join(' · ')}</div>
+      <div className="hint break">{factsOf(entry).join(' · ')}</div>
     </>
   );
 }

@@ -107,6 +107,7 @@ export const audit = sqliteTable('audit', {
 });
 
 export const JOB_ACTIONS = ['retry', 'cancel', 'erase', 'pause', 'resume', 'migrate'] as const;
+export const JOB_STATUSES = ['running', 'stopping', 'stopped', 'completed'] as const;
 
 /** What a job was asked to do. `filter` is as it was given. */
 export type JobTask = {
@@ -135,7 +136,7 @@ export const jobs = sqliteTable(
     updated: integer().notNull(),
     author: text({ mode: 'json' }).$type<Author>().notNull(),
     task: text({ mode: 'json' }).$type<JobTask>().notNull(),
-    status: text({ enum: ['running', 'stopping', 'stopped', 'completed'] }).notNull(),
+    status: text({ enum: JOB_STATUSES }).notNull(),
     counts: text({ mode: 'json' }).$type<JobCounts>().notNull(),
   },
   (table) => [index('jobs_by_created').on(table.created, table.id)],
