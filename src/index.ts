@@ -2,7 +2,7 @@
 import { serve } from './api/app.ts';
 import { durableObject, worker } from './host/cloudflare/worker.ts';
 
-// Cloudflare files an object's storage under these names, so they never change. That is why jobs are "Sweeper".
+// Cloudflare files an object's storage under these names, so they never change. A "Sweeper" does any chore.
 export const Instance = durableObject('INSTANCES', serve);
 export const Sweeper = durableObject('SWEEPERS', serve);
 export const Mailing = durableObject('MAILINGS', serve);

@@ -1,7 +1,7 @@
 // The files that come with one call, on their way to the instance that takes it.
 //
 // A small file stays in memory until the call has passed every check, and a large one is stored as it arrives. Before
-// any byte is stored a job is begun, which deletes what no instance has taken if the call never gets to its end.
+// any byte is stored a chore is begun, which deletes what no instance has taken if the call never gets to its end.
 
 import pMap from 'p-map';
 import type { ReceivedFile } from '../engine/views.ts';
@@ -9,16 +9,15 @@ import { Failure, invalidRequest, isPassing } from '../language/failure.ts';
 import { LIMITS } from '../language/limits.ts';
 import { FILE_NAME_CHARS } from '../language/messages/files.ts';
 import { HOUR_MS } from '../language/time/periods.ts';
+import { type ChoreCommands, choreNamed } from '../platform/chores.ts';
 import type { Env } from '../platform/env.ts';
-import type { Remote } from '../platform/objects.ts';
 import { PartWriter } from '../services/files/bucket.ts';
 import { uploadKey } from '../services/files/layout.ts';
 import { sealingParts } from '../services/files/sealed-copy.ts';
 import { nameFor } from '../services/files/types.ts';
-import { clearUnclaimed } from '../services/files/unclaimed.ts';
+import { clearUnclaimed, type Offered } from '../services/files/unclaimed.ts';
 import { giveUpload, newUploadId, storageFault } from '../services/files/uploads.ts';
 import type { Outcome } from '../services/instances/commands.ts';
-import { type Job, jobNamed } from '../services/jobs/job-object.ts';
 
 const ARRIVAL_MS = HOUR_MS;
 /** By then the call has long been taken or refused. */
@@ -27,11 +26,13 @@ const CLEAR_AFTER_MS = 2 * ARRIVAL_MS;
 /** Bytes that `store` has put in the bucket. */
 export type StoredBytes = Pick<ReceivedFile, 'upload' | 'size'>;
 
+type Clearing = ChoreCommands<'unclaimed', Offered>;
+
 export class Intake {
   #files: ReceivedFile[] = [];
   readonly #held = new Map<string, Uint8Array>();
   readonly #uploads: string[] = [];
-  #job: { remote: Remote<Job>; begun: number } | undefined;
+  #chore: { remote: Clearing; begun: number } | undefined;
   #offeredTo: string | undefined;
 
   /** `sealed`: the call comes from an instance, and may hold its secrets. */
@@ -102,21 +103,21 @@ export class Intake {
       if (!outcome.replayed) fate = 'taken';
       return outcome;
     } catch (error) {
-      // The instance may have the call although its answer was lost. The job asks it later.
+      // The instance may have the call although its answer was lost. The chore asks it later.
       if (this.#offeredTo && isPassing(error)) fate = 'unknown';
       throw error;
     } finally {
-      if (this.#job && fate !== 'unknown') await this.#finish(this.#job.remote, fate === 'taken');
+      if (this.#chore && fate !== 'unknown') await this.#finish(this.#chore.remote, fate === 'taken');
     }
   }
 
-  async #finish(job: Remote<Job>, taken: boolean): Promise<void> {
+  async #finish(chore: Clearing, taken: boolean): Promise<void> {
     try {
       const kept = new Set(taken ? this.ids : []);
       await clearUnclaimed(this.env, { uploads: this.#uploads.filter((upload) => !kept.has(upload)) });
-      await job.end();
+      await chore.end();
     } catch (error) {
-      console.warn('A job will clear up after a call with files.', error);
+      console.warn('A chore will clear up after a call with files.', error);
     }
   }
 
@@ -131,9 +132,10 @@ export class Intake {
 
   async #watch(instance?: string): Promise<void> {
     const { env } = this;
-    this.#job ??= { remote: jobNamed(env, `unclaimed ${this.#uploads[0]}`), begun: env.clock.now() };
-    if (env.clock.now() > this.#job.begun + ARRIVAL_MS) throw invalidRequest('The files took over an hour to arrive.');
-    await this.#job.remote.begin('unclaimed', { uploads: this.#uploads, instance }, CLEAR_AFTER_MS);
+    this.#chore ??= { remote: choreNamed(env, `unclaimed ${this.#uploads[0]}`), begun: env.clock.now() };
+    if (env.clock.now() > this.#chore.begun + ARRIVAL_MS)
+      throw invalidRequest('The files took over an hour to arrive.');
+    await this.#chore.remote.begin('unclaimed', { uploads: this.#uploads, instance }, CLEAR_AFTER_MS);
   }
 
   #put(upload: string, chunks: AsyncIterable<Uint8Array> | Uint8Array[]): Promise<number> {

@@ -14,13 +14,13 @@ export interface Ports {
   linkToken(file: string, expires: number): string;
   seal(text: string): string;
   unseal(sealed: string): string;
-  runCode(job: CodeJob): CodeOutcome;
+  runCode(work: CodeWork): CodeOutcome;
   /** Whether commits list their events. Every row has some, so a host that has no use for them leaves this out. */
   wantsEvents?: boolean;
 }
 
 /** One run of a `code` action. */
-export interface CodeJob {
+export interface CodeWork {
   /** The body of a function of `input`. */
   source: string;
   /** JSON. */

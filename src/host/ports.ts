@@ -23,7 +23,7 @@ export function portsOf(env: Env, instance: string): Ports {
     linkToken: (file, expires) => sealLink(env, file, expires),
     seal: (text) => sealText(env, text),
     unseal: (sealed) => unsealText(env, sealed),
-    runCode: (job) => env.code.run(job),
+    runCode: (work) => env.code.run(work),
   };
 }
 

@@ -2,7 +2,7 @@
 // `host/memory` makes one for offline tests. Nothing in between reaches for a clock, a timer or the network by itself.
 
 import type { InstanceEvent } from '../engine/events.ts';
-import type { CodeJob, CodeOutcome } from '../engine/ports.ts';
+import type { CodeWork, CodeOutcome } from '../engine/ports.ts';
 import { MINUTE_MS } from '../language/time/periods.ts';
 import type { Clock } from './clock.ts';
 import type { MailServer, MailSession } from './mail.ts';
@@ -67,7 +67,7 @@ export interface Invocation {
 /** The interpreter of `code` actions. `run` needs `load` to have ended. */
 export interface CodeRunner {
   load(): Promise<void>;
-  run(job: CodeJob): CodeOutcome;
+  run(work: CodeWork): CodeOutcome;
 }
 
 export interface Env extends Bindings {

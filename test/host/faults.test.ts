@@ -6,7 +6,7 @@ import { chooseVersion, requirePublished } from '../../src/admission/version.ts'
 import { MemoryClock } from '../../src/host/memory/clock.ts';
 import { World } from '../../src/host/memory/world.ts';
 import { Failure } from '../../src/language/failure.ts';
-import { jobNamed } from '../../src/services/jobs/job-object.ts';
+import { choreNamed } from '../../src/platform/chores.ts';
 import { listRefusals } from '../../src/services/refusals/refusals.ts';
 import { returns, step } from '../support/build.ts';
 import { driverOf, instancesIn, SETTINGS } from '../support/memory.ts';
@@ -64,7 +64,7 @@ test("a parent hears only the code and the message of its child's refusal", asyn
 test('a job that is begun while the last slice of an earlier one runs is kept', async () => {
   const { world, env, workflow } = await deployed();
   const sweep = { workflow: 'a', uid: workflow.uid, force: false, pass: 2, found: 0 };
-  await world.run(jobNamed(env, 'job').begin('sweep', sweep, 1000));
+  await world.run(choreNamed(env, 'job').begin('sweep', sweep, 1000));
   const [resident] = [...world.residents.values()];
   const job = world.objectOf(resident);
   const forced = { ...sweep, force: true, pass: 1 };

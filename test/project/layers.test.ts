@@ -22,6 +22,7 @@ const SERVICES = [
   ['apps', 'files', 'throttles', 'senders'],
   ['email'],
   ['jobs'],
+  ['chores'],
 ];
 
 const files = readdirSync('src', { recursive: true }).filter((name) => /\.tsx?$/.test(name));

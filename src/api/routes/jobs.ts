@@ -12,8 +12,7 @@ import { JOB_ACTIONS, type JobTask } from '../../services/catalog/tables.ts';
 import { listVersions } from '../../services/catalog/versions.ts';
 import { index, instanceFilter, type Owner } from '../../services/index/index.ts';
 import { INDEX_LAG_MS } from '../../services/instances/live.ts';
-import { beginBulkJob } from '../../services/jobs/begin.ts';
-import { type BulkJob, newBulkJob } from '../../services/jobs/bulk.ts';
+import { beginJob, type Job, newJob } from '../../services/jobs/jobs.ts';
 import { requireRole } from '../http/auth.ts';
 import { idempotencyKeyOf } from '../http/calls.ts';
 import { pageOf, pageQuery, pagingOf, toPage } from '../http/paging.ts';
@@ -71,12 +70,12 @@ function idFor(...parts: (string | number)[]): string {
 }
 
 /** The job that erases what a deleted workflow, or one version of it, has left. Making it twice gives the same job. */
-export function erasingJob(env: Env, caller: Grant, workflow: Owner & { uid: string }, version?: number): BulkJob {
+export function erasingJob(env: Env, caller: Grant, workflow: Owner & { uid: string }, version?: number): Job {
   const { id, uid, firstVersion, created } = workflow;
   const filter = { workflow: id, ...(version && { version }) };
   const task: JobTask = { action: 'erase', filter, perSecond: PER_SECOND };
   const job = { id: idFor(uid, version ?? 0), created: env.clock.now(), author: authorOf(caller), task };
-  return newBulkJob(job, version ? undefined : { id, firstVersion, created });
+  return newJob(job, version ? undefined : { id, firstVersion, created });
 }
 
 export const jobRoutes: Route[] = [
@@ -115,9 +114,9 @@ export const jobRoutes: Route[] = [
       const key = idempotencyKeyOf(request);
       const id = key === undefined ? randomId('job_') : idFor(caller.id, key);
       const task = { ...settings, filter: filter as JsonObject };
-      const job = newBulkJob({ id, created: env.clock.now(), author: authorOf(caller), task });
+      const job = newJob({ id, created: env.clock.now(), author: authorOf(caller), task });
       // It waits for the index, so that it takes in what had happened when it was asked for.
-      const isNew = await beginBulkJob(env, job, INDEX_LAG_MS);
+      const isNew = await beginJob(env, job, INDEX_LAG_MS);
       const row = await requireJob(env, id);
       if (!isDeepStrictEqual(row.task, parseJson(stringifyJson(listedTask(job))))) {
         throw new Failure('conflict', `This Idempotency-Key began a different job, ${id}. Use a new key.`);

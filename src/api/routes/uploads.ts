@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { iso } from '../../language/time/iso.ts';
+import { choreNamed } from '../../platform/chores.ts';
 import type { Env } from '../../platform/env.ts';
 import {
   abortUpload,
@@ -7,12 +8,12 @@ import {
   CLEAR_AFTER_MS,
   completeUpload,
   openTicket,
+  type PartedUpload,
   partCount,
   sealTicket,
   storePart,
 } from '../../services/files/parts.ts';
 import { storageFault } from '../../services/files/uploads.ts';
-import { jobNamed } from '../../services/jobs/job-object.ts';
 import { type Route, route } from '../http/route.ts';
 import { type BegunUpload, begunUpload, fileItem } from '../shapes.ts';
 import { binary, contentOf, fileName } from './files.ts';
@@ -26,7 +27,7 @@ const newUpload = z.object({
 async function begin(env: Env, file: z.output<typeof newUpload>): Promise<BegunUpload> {
   const upload = await beginUpload(env, file);
   // Before the ticket leaves, so that no part is stored that nothing would clear away.
-  await jobNamed(env, `upload/${upload.id}`).begin('upload', upload, CLEAR_AFTER_MS);
+  await choreNamed<'upload', PartedUpload>(env, `upload/${upload.id}`).begin('upload', upload, CLEAR_AFTER_MS);
   return { ticket: sealTicket(env, upload), parts: partCount(upload), partBytes: upload.partBytes };
 }
 

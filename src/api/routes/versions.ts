@@ -9,7 +9,7 @@ import { deleteVersion, listVersions, setVersionState } from '../../services/cat
 import type { Draft } from '../../services/catalog/workflows.ts';
 import { refuseIfLive } from '../../services/instances/live.ts';
 import { refuseIfUsed } from '../../services/instances/users.ts';
-import { beginBulkJob } from '../../services/jobs/begin.ts';
+import { beginJob } from '../../services/jobs/jobs.ts';
 import { pageOf, pageQuery, readCursor, toPage } from '../http/paging.ts';
 import { type Route, route } from '../http/route.ts';
 import * as shapes from '../shapes.ts';
@@ -135,8 +135,7 @@ export const versionRoutes: Route[] = [
       if (!query.force) await refuseIfUsed(env, params.id, { version, isLast });
       await refuseIfLive(env, { versions: [{ workflow: params.id, version }] }, 'Let them finish, or cancel them.');
       // Before the deletion, since after it nobody could ask again if this call broke off.
-      if (query.erase)
-        await beginBulkJob(env, erasingJob(env, caller, await requireWorkflow(env, params.id), version), 0);
+      if (query.erase) await beginJob(env, erasingJob(env, caller, await requireWorkflow(env, params.id), version), 0);
       if (!(await deleteVersion(env, params.id, version))) throw notInactive();
     },
   ),

@@ -3,6 +3,7 @@ import { withScheduleSync } from '../../admission/schedules/schedules.ts';
 import { Failure, invalidRequest, notFound } from '../../language/failure.ts';
 import type { Json } from '../../language/json/json.ts';
 import { iso } from '../../language/time/iso.ts';
+import { choreNamed } from '../../platform/chores.ts';
 import { randomId } from '../../platform/database.ts';
 import type { Env } from '../../platform/env.ts';
 import {
@@ -14,13 +15,11 @@ import {
   type WorkflowRow,
   type WorkflowSummary,
 } from '../../services/catalog/workflows.ts';
+import { FIRST_PASS_MS, type Sweep } from '../../services/chores/sweep.ts';
 import { index, type RecentRun } from '../../services/index/index.ts';
 import { cancelSlice, indexCatchesUp, refuseIfLive } from '../../services/instances/live.ts';
 import { refuseIfUsed } from '../../services/instances/users.ts';
-import { beginBulkJob } from '../../services/jobs/begin.ts';
-import type { BulkJob } from '../../services/jobs/bulk.ts';
-import { jobNamed } from '../../services/jobs/job-object.ts';
-import { FIRST_PASS_MS } from '../../services/jobs/sweep.ts';
+import { beginJob, type Job } from '../../services/jobs/jobs.ts';
 import { pageOf, pageQuery, pagingOf, sortBy, toPage } from '../http/paging.ts';
 import { readJson } from '../http/payload.ts';
 import { type Route, route } from '../http/route.ts';
@@ -46,14 +45,15 @@ function toItem(row: WorkflowSummary, runs: RecentRun[]): shapes.WorkflowItem {
   return { id, name, tags, status, version, created: iso(row.created), updated: iso(row.updated), recentRuns };
 }
 
-async function remove(env: Env, row: WorkflowRow, force: boolean, erasing?: BulkJob): Promise<void> {
+async function remove(env: Env, row: WorkflowRow, force: boolean, erasing?: Job): Promise<void> {
   const { id, uid } = row;
   if (!force) await refuseIfUsed(env, id);
   if (!force) await refuseIfLive(env, { owner: row }, 'Let them finish, or add force=true to cancel them.');
-  await jobNamed(env, uid).begin('sweep', { workflow: id, uid, force, erasing, pass: 1, found: 0 }, FIRST_PASS_MS);
+  const sweep = { workflow: id, uid, force, erasing, pass: 1, found: 0 };
+  await choreNamed<'sweep', Sweep>(env, uid).begin('sweep', sweep, FIRST_PASS_MS);
   await withScheduleSync(env, id, () => deleteWorkflow(env, row));
   // So that it is listed at once. Should this fail, the sweep begins it.
-  if (erasing) await beginBulkJob(env, erasing, FIRST_PASS_MS).catch(console.error);
+  if (erasing) await beginJob(env, erasing, FIRST_PASS_MS).catch(console.error);
   if (!force) return;
   // The first slice is cancelled by the time the caller hears. Whatever this misses, the sweep gets.
   await indexCatchesUp(env);

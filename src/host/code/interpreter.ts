@@ -1,7 +1,7 @@
 // Runs workflows' JavaScript, for both adapters. Every run starts from a snapshot taken before any code had run, so
 // runs share nothing, and one that was stopped halfway leaves nothing broken. That lets one serve a whole process.
 import { LRUCache } from 'lru-cache';
-import type { CodeEnd, CodeJob, CodeOutcome } from '../../engine/ports.ts';
+import type { CodeEnd, CodeOutcome, CodeWork } from '../../engine/ports.ts';
 import { withThrowLines } from '../../language/javascript.ts';
 import { LIMITS } from '../../language/limits.ts';
 import type { CodeRunner } from '../../platform/env.ts';
@@ -31,7 +31,7 @@ class Session implements Outside {
     maxSize: COMPILED_BYTES,
     sizeCalculation: ({ snapshot }) => snapshot.statics.length + snapshot.heap.length,
   });
-  #job: CodeJob | undefined;
+  #work: CodeWork | undefined;
   #lines: string[] = [];
   #operations = 0;
 
@@ -45,15 +45,15 @@ class Session implements Outside {
     return session;
   }
 
-  run(job: CodeJob): CodeOutcome {
+  run(work: CodeWork): CodeOutcome {
     this.#lines = [];
     this.#operations = 0;
-    const end = this.#attempt(job);
+    const end = this.#attempt(work);
     return { end, lines: this.#lines, operations: Math.min(this.#operations, LIMITS.codeOperations) };
   }
 
   now(): number {
-    return this.#job?.now ?? 0;
+    return this.#work?.now ?? 0;
   }
 
   poll(): void {
@@ -65,8 +65,8 @@ class Session implements Outside {
   }
 
   call(id: number, argument: Handle): number | string | undefined {
-    if (id === READ) return this.#job?.input;
-    if (id === DRAW) return this.#job?.random();
+    if (id === READ) return this.#work?.input;
+    if (id === DRAW) return this.#work?.random();
     if (id === FAIL) throw new Stop(JSON.parse(this.#sandbox.textOf(argument)));
     if (id === LOG) this.#lines.push(JSON.parse(this.#sandbox.textOf(argument)));
     else this.#spend(this.#sandbox.numberOf(argument));
@@ -78,12 +78,12 @@ class Session implements Outside {
     if (this.#operations > LIMITS.codeOperations) throw new Stop({ overran: 'work' });
   }
 
-  #attempt(job: CodeJob): CodeEnd {
+  #attempt(work: CodeWork): CodeEnd {
     const sandbox = this.#sandbox;
     try {
-      const { snapshot, entry } = this.#compiled.get(job.source) ?? this.#compile(job.source);
+      const { snapshot, entry } = this.#compiled.get(work.source) ?? this.#compile(work.source);
       sandbox.restore(snapshot);
-      this.#job = job;
+      this.#work = work;
       const result = sandbox.textOf(this.#checked(sandbox.call(this.#prelude.entry, entry)));
       return result.length > LIMITS.codeDataBytes ? { overran: 'size' } : { result };
     } catch (error) {
@@ -93,7 +93,7 @@ class Session implements Outside {
       if (!(error instanceof WebAssembly.RuntimeError)) throw error;
       return { threw: { name: 'InternalError', message: error.message, line: null } };
     } finally {
-      this.#job = undefined;
+      this.#work = undefined;
     }
   }
 
@@ -136,9 +136,9 @@ export function interpreter(find: () => Promise<QuickJsBuild>): CodeRunner {
       });
       session ??= await opening;
     },
-    run(job) {
+    run(work) {
       if (!session) throw new Error('Code was run before the interpreter was loaded.');
-      return session.run(job);
+      return session.run(work);
     },
   };
 }

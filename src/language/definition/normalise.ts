@@ -8,7 +8,7 @@ const EXPORT_MARKS = ['workflowId', 'created', 'lastUpdated'];
 const SKIP_NOTE =
   'as a Yabbr export it was given "onUndefined": "skip", so what holds an undefined placeholder is skipped. Set "fail" to have the step fail instead.';
 
-interface Job {
+interface Context {
   newId(): string;
   notes: string[];
   /** Whether the steps were uploaded, so that any of them may be an export. */
@@ -113,21 +113,21 @@ function isSurelyExport(input: JsonObject, hasRecognisedAction: boolean): boolea
   return input.id === null && (hasRecognisedAction || sources.some((source) => isObject(source) && isBlank(source)));
 }
 
-function normaliseStep(input: JsonObject, job: Job): JsonObject {
+function normaliseStep(input: JsonObject, context: Context): JsonObject {
   const tidied = tidy(input);
-  const step = tidied.id === undefined ? { id: job.newId(), ...tidied } : tidied;
-  const mayBeExport = job.uploaded || input.id === null || hasExportMarks(input);
+  const step = tidied.id === undefined ? { id: context.newId(), ...tidied } : tidied;
+  const mayBeExport = context.uploaded || input.id === null || hasExportMarks(input);
   const title = [step.name, step.id].find((text) => typeof text === 'string' && text !== '');
-  const note = (text: string): number => job.notes.push(`Step "${title}": ${text}`);
-  const earlierNotes = job.notes.length;
+  const note = (text: string): number => context.notes.push(`Step "${title}": ${text}`);
+  const earlierNotes = context.notes.length;
   for (const name of ['fetch', 'stream', 'forEach'] as const) normaliseSource(step, name);
   mapObjects(step, 'eval', (item) => {
     const entry = normaliseCondition(item);
     mapObjects(entry, 'actions', (action) => normaliseAction(action, mayBeExport ? note : undefined));
     return entry;
   });
-  const recognised = job.notes.length > earlierNotes;
-  if (step.onUndefined === undefined && job.onUndefined === undefined && isSurelyExport(input, recognised)) {
+  const recognised = context.notes.length > earlierNotes;
+  if (step.onUndefined === undefined && context.onUndefined === undefined && isSurelyExport(input, recognised)) {
     step.onUndefined = 'skip';
     note(SKIP_NOTE);
   }
@@ -136,17 +136,17 @@ function normaliseStep(input: JsonObject, job: Job): JsonObject {
 
 /** Steps that are uploaded to a workflow with this `onUndefined`. `notes` says what was recognised as an export's. */
 export function normaliseSteps(steps: Json, newId: () => string, onUndefined?: Json): { steps: Json; notes: string[] } {
-  const job: Job = { newId, notes: [], uploaded: true, onUndefined };
+  const context: Context = { newId, notes: [], uploaded: true, onUndefined };
   if (!Array.isArray(steps)) return { steps, notes: [] };
-  return { steps: steps.map((step) => (isObject(step) ? normaliseStep(step, job) : step)), notes: job.notes };
+  return { steps: steps.map((step) => (isObject(step) ? normaliseStep(step, context) : step)), notes: context.notes };
 }
 
 /** A whole definition. Here an unknown action type is recognised only in a step that bears the marks of an export. */
 export function normaliseDefinition(input: Json, newId: () => string): { definition: Json; notes: string[] } {
   if (!isObject(input)) return { definition: input, notes: [] };
   const definition = tidy(input);
-  const job: Job = { newId, notes: [], uploaded: false, onUndefined: definition.onUndefined };
-  mapObjects(definition, 'steps', (step) => normaliseStep(step, job));
+  const context: Context = { newId, notes: [], uploaded: false, onUndefined: definition.onUndefined };
+  mapObjects(definition, 'steps', (step) => normaliseStep(step, context));
   mapObjects(definition, 'schedules', tidy);
-  return { definition, notes: job.notes };
+  return { definition, notes: context.notes };
 }

@@ -1,4 +1,4 @@
-// The list of jobs over instances. Each job writes its own row, and learns from it that it is to stop.
+// The list of jobs. Each job writes its own row, and learns from it that it is to stop.
 import { and, eq, inArray, sql } from 'drizzle-orm';
 import { mapLeaves, stringifyJson } from '../../language/json/json.ts';
 import { type Listing, type Paging, paged, query } from '../../platform/database.ts';

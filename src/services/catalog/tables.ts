@@ -127,7 +127,7 @@ export interface JobCounts {
   refusals: { instance: string; code: string; message: string }[];
 }
 
-/** What people see of a job over instances. The job's own object has the instances that it has yet to reach. */
+/** What people see of a job. Its chore has the instances that it has yet to reach. */
 export const jobs = sqliteTable(
   'jobs',
   {

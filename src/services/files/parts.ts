@@ -123,7 +123,7 @@ export async function abortUpload(env: Env, upload: PartedUpload): Promise<void>
   }
 }
 
-/** The job that follows every upload in parts. It leaves either a whole file that is listed, or nothing. */
+/** The chore that follows every upload in parts. It leaves either a whole file that is listed, or nothing. */
 export async function clearUpload(env: Env, upload: PartedUpload): Promise<null> {
   if (await findUpload(env, upload.id)) {
     await list(env, upload);

@@ -10,7 +10,7 @@ export interface Offered {
   instance?: string | undefined;
 }
 
-/** The job that follows a call with files, if that broke off. It deletes those that the instance did not take. */
+/** The chore that follows a call with files, if that broke off. It deletes those that the instance did not take. */
 export async function clearUnclaimed(env: Env, { uploads, instance }: Offered): Promise<null> {
   const view = instance ? await askInstance(env, instance, 'view') : null;
   const taken = new Set(view?.files.map(({ id }) => id));

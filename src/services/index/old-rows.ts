@@ -1,8 +1,8 @@
 // The rows that release 0.1.0 wrote are moved to `summaries` a slice at a time. Until then, lists read both tables.
 import { sql } from 'drizzle-orm';
 import type { Summary } from '../../engine/views.ts';
+import { choreNamed, type Sliced } from '../../platform/chores.ts';
 import { type Env, perIsolate } from '../../platform/env.ts';
-import { objectNamed } from '../../platform/objects.ts';
 import { entryOf, storing } from './entries.ts';
 import { START_KEY } from './filter.ts';
 import { select, transact } from './statements.ts';
@@ -47,8 +47,8 @@ function toJson(row: OldRow, now: number): string {
   return JSON.stringify({ ...entryOf(summary, now), search: foldLines(row.search.split('\n')) });
 }
 
-/** One slice of the job. Null once no row is left. */
-export async function moveOldRows(env: Env): Promise<{ progress: null; pauseMs: number } | null> {
+/** One slice of the chore. Null once no row is left. */
+export async function moveOldRows(env: Env): Promise<Sliced<null>> {
   const rows = await select<OldRow>(env, sql`select * from instances limit ${MOVED_AT_ONCE}`);
   const entries: string[] = [];
   let size = 0;
@@ -64,19 +64,14 @@ export async function moveOldRows(env: Env): Promise<{ progress: null; pauseMs: 
 
 const reminded = perIsolate(() => ({ at: Number.NEGATIVE_INFINITY }));
 
-/** Every read asks this first. It moves a small table there and then, and sets the job going for a large one. */
+/** Every read asks this first. It moves a small table there and then, and sets the chore going for a large one. */
 export async function hasOldRows(env: Env): Promise<boolean> {
   if ((await select(env, sql`select 1 from instances limit 1`)).length === 0) return false;
   if (env.clock.now() - reminded(env).at < REMIND_MS) return true;
   reminded(env).at = env.clock.now();
   try {
     if (!(await moveOldRows(env))) return false;
-    // Jobs use the index, so it can't import their class.
-    await objectNamed<{ begin(kind: 'oldRows', progress: null, pauseMs: number): void }>(
-      env,
-      'SWEEPERS',
-      'old index rows',
-    ).begin('oldRows', null, 0);
+    await choreNamed<'oldRows', null>(env, 'old index rows').begin('oldRows', null, 0);
   } catch (error) {
     console.warn('The old rows of the index could not be moved. They are still listed.', error);
   }

@@ -1,12 +1,12 @@
 // Clears up after a deleted workflow. If that was by force it cancels the instances, however many more there are than
 // one request can reach. Then it erases the subscribers.
+import type { Sliced } from '../../platform/chores.ts';
 import type { Position } from '../../platform/database.ts';
 import type { Env } from '../../platform/env.ts';
 import { readWorkflow } from '../catalog/workflows.ts';
 import { mailingOf } from '../email/subscriptions.ts';
 import { cancelSlice } from '../instances/live.ts';
-import { beginBulkJob } from './begin.ts';
-import type { BulkJob } from './bulk.ts';
+import { beginJob, type Job } from '../jobs/jobs.ts';
 
 /** By then no isolate starts the workflow from its cache, and the last that were started are in the index. */
 export const FIRST_PASS_MS = 10_000;
@@ -18,7 +18,7 @@ export interface Sweep {
   uid: string;
   force: boolean;
   /** The job that erases the instances, if that was asked for. */
-  erasing?: BulkJob | undefined;
+  erasing?: Job | undefined;
   pass: number;
   /** How many this pass has found so far, and where it has got to. */
   found: number;
@@ -26,12 +26,12 @@ export interface Sweep {
 }
 
 /** It is begun before the deletion, so that no crash falls between the two. If none follows, it does nothing. */
-export async function sweepSlice(env: Env, sweep: Sweep): Promise<{ progress: Sweep; pauseMs: number } | null> {
+export async function sweepSlice(env: Env, sweep: Sweep): Promise<Sliced<Sweep>> {
   const successor = await readWorkflow(env, sweep.workflow);
   const nextPass = { progress: { ...sweep, pass: sweep.pass + 1, found: 0, after: undefined }, pauseMs: NEXT_PASS_MS };
   // Not deleted, or not yet.
   if (successor?.uid === sweep.uid) return sweep.pass === 1 ? nextPass : null;
-  if (sweep.erasing) await beginBulkJob(env, sweep.erasing, 0);
+  if (sweep.erasing) await beginJob(env, sweep.erasing, 0);
   if (sweep.force) {
     const slice = await cancelSlice(env, { formerly: sweep.workflow, successor }, sweep.after);
     const found = sweep.found + slice.found;

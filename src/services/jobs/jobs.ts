@@ -1,18 +1,20 @@
-// A job that does one thing to every instance that a filter matches. It first lists them all, so that it knows how many
-// there are and never takes in one that matches only later. It then works through that list at the pace asked for.
+// A job is the chore that does one thing to every instance that a filter matches. It first lists them all, so that it
+// knows how many there are and never takes in one that matches only later. It then works through that list at the pace
+// asked for.
+//
 // An instance remembers the jobs that it has obeyed, so a slice that runs again after a crash acts on none twice.
 
 import pMap from 'p-map';
 import { DAY_MS } from '../../language/time/periods.ts';
+import { type ChoreStorage, choreNamed, type Sliced } from '../../platform/chores.ts';
 import { wait } from '../../platform/clock.ts';
 import type { Position } from '../../platform/database.ts';
 import type { Env } from '../../platform/env.ts';
-import { forgetJob, listedTask, type NewJob, readJob, reportProgress } from '../catalog/jobs.ts';
+import { addJob, forgetJob, listedTask, type NewJob, readJob, reportProgress } from '../catalog/jobs.ts';
 import type { JobCounts } from '../catalog/tables.ts';
 import { readWorkflow } from '../catalog/workflows.ts';
 import { index, instanceFilter, isOwner, type Owner } from '../index/index.ts';
 import { askInstance } from '../instances/client.ts';
-import type { JobStorage, Sliced } from './slice.ts';
 
 /** The list is stored in pages of this many ids, and a slice takes no more than one. */
 const PAGE = 250;
@@ -24,7 +26,7 @@ const MOST_TRIES = 15;
 const LONGEST_PAUSE_MS = 60_000;
 const KEPT_MS = 30 * DAY_MS;
 
-export interface BulkJob extends NewJob {
+export interface Job extends NewJob {
   /** For the job that erases a deleted workflow's instances. */
   deleted?: Owner | undefined;
   phase: 'listing' | 'acting' | 'ended';
@@ -45,12 +47,18 @@ type Verdict = 'done' | 'unreached' | Reason;
 const GONE: Reason = { code: 'not_found', message: 'It has been erased.' };
 const OUT_OF_REACH: Reason = { code: 'unavailable', message: 'It stayed out of reach, and may not have been changed.' };
 
-export function newBulkJob(job: Omit<NewJob, 'counts'>, deleted?: Owner): BulkJob {
+export function newJob(job: Omit<NewJob, 'counts'>, deleted?: Owner): Job {
   const counts = { matched: 0, done: 0, refused: 0, refusals: [] };
   return { ...job, counts, deleted, phase: 'listing', pages: 0, page: 0, place: 0, unreached: [], tries: 0 };
 }
 
-async function list(env: Env, job: BulkJob, storage: JobStorage): Promise<void> {
+/** False if a job with this id had been begun already. Its chore is begun first, so a listed job always does its work. */
+export async function beginJob(env: Env, job: Job, pauseMs: number): Promise<boolean> {
+  await choreNamed<'instances', Job>(env, job.id).beginOnce('instances', job, pauseMs);
+  return addJob(env, job);
+}
+
+async function list(env: Env, job: Job, storage: ChoreStorage): Promise<void> {
   const filter = instanceFilter.parse(job.task.filter);
   const { deleted: owner } = job;
   // The listing begins a moment after the job was asked for. Only a deleted workflow's stragglers are meant as well.
@@ -72,7 +80,7 @@ async function list(env: Env, job: BulkJob, storage: JobStorage): Promise<void> 
   }
 }
 
-function takeNext(job: BulkJob, storage: JobStorage): string[] {
+function takeNext(job: Job, storage: ChoreStorage): string[] {
   if (job.unreached.length > 0) return job.unreached;
   const page = storage.get<string[]>(`page ${job.page}`) ?? [];
   const ids = page.slice(job.place, job.place + job.task.perSecond);
@@ -82,7 +90,7 @@ function takeNext(job: BulkJob, storage: JobStorage): string[] {
 }
 
 /** Gives how long to pause before the next slice. */
-async function act(env: Env, job: BulkJob, storage: JobStorage): Promise<number> {
+async function act(env: Env, job: Job, storage: ChoreStorage): Promise<number> {
   const { task, counts } = job;
   const { action, version } = task;
   const operation = { action, version, filter: instanceFilter.parse(task.filter), idempotencyKey: job.id };
@@ -108,7 +116,7 @@ async function act(env: Env, job: BulkJob, storage: JobStorage): Promise<number>
   return job.tries > 0 ? Math.min(500 * 2 ** job.tries, LONGEST_PAUSE_MS) : untilTurn(ids.length);
 }
 
-export async function bulkSlice(env: Env, stored: BulkJob, storage: JobStorage): Promise<Sliced<BulkJob>> {
+export async function jobSlice(env: Env, stored: Job, storage: ChoreStorage): Promise<Sliced<Job>> {
   const job = structuredClone(stored);
   if (job.phase === 'ended') return forgetJob(env, job.id).then(() => null);
   // The call that made the job may have broken off before it could list it.

@@ -1,9 +1,9 @@
 import { runDurableObjectAlarm } from 'cloudflare:test';
 import { beforeEach, expect, test } from 'vitest';
+import { choreNamed } from '../../../src/platform/chores.ts';
 import { deleteWorkflow, readWorkflow } from '../../../src/services/catalog/workflows.ts';
 import { mailingOf } from '../../../src/services/email/subscriptions.ts';
 import { index } from '../../../src/services/index/index.ts';
-import { jobNamed } from '../../../src/services/jobs/job-object.ts';
 import { DAY, HOUR, holdsNothing, passTime, SECOND, setClock } from '../../support/alarms.ts';
 import { api, env, eventually, offers, step, unique } from '../../support/worker.ts';
 
@@ -21,7 +21,7 @@ async function armed(count) {
     40,
   );
   const sweeper = env.SWEEPERS.getByName(row.uid);
-  await jobNamed(env, row.uid).begin(
+  await choreNamed(env, row.uid).begin(
     'sweep',
     { workflow: id, uid: row.uid, force: true, pass: 1, found: 0 },
     10 * SECOND,
