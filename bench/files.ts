@@ -77,7 +77,7 @@ async function rateAgainstParser(api: Client, sample: Sample): Promise<void> {
   };
   const [usual = 0, tuned = 0, ours = 0] = await interleaved(15, [
     parse(''),
-    parse('&batches'),
+    parse('&portions'),
     () => total(api, workflow, sample),
   ]);
   const row = (ms: number): object => ({
@@ -187,7 +187,7 @@ async function timeAndMemory(api: Client, miniflare: Miniflare, samples: Sample[
   const works = {
     sum: [],
     'sum, keep some cells, rewrite': [
-      // A cell that is kept must not keep its whole batch alive.
+      // A cell that is kept must not keep its whole portion alive.
       every(1000, saves({ 'instance.emails': '{{memory.record.Email}}' }, { push: true })),
       { conditions: [], actions: [{ type: 'streamTo', destination: 'copy.csv', line: '{{memory.record}}' }] },
     ],

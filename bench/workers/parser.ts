@@ -1,6 +1,6 @@
 // The bare parser, as a Worker. PUT keeps a file's text in memory; GET sums one of its columns.
 import Papa from 'papaparse';
-import { BATCH_BYTES } from '../../src/csv/table.ts';
+import { PORTION_BYTES } from '../../src/csv/table.ts';
 
 const DIALECT = { delimiter: ',', newline: '\n' } as const;
 
@@ -14,10 +14,10 @@ function sum(rows: string[][], column: number): number {
 }
 
 /** Papa's inner parser on small pieces, as Stepwell calls it to keep memory flat. */
-function sumInBatches(column: number): number {
+function sumInPortions(column: number): number {
   let total = 0;
   for (let start = 0; start < text.length; ) {
-    const end = text.indexOf('\n', start + BATCH_BYTES) + 1 || text.length + 1;
+    const end = text.indexOf('\n', start + PORTION_BYTES) + 1 || text.length + 1;
     total += sum(new Papa.Parser(DIALECT).parse(text.slice(start, end - 1), 0, false).data, column);
     start = end;
   }
@@ -34,7 +34,7 @@ export default {
     const { searchParams } = new URL(request.url);
     const column = Number(searchParams.get('column'));
     return Response.json(
-      searchParams.has('batches') ? sumInBatches(column) : sum(Papa.parse<string[]>(text, DIALECT).data, column),
+      searchParams.has('portions') ? sumInPortions(column) : sum(Papa.parse<string[]>(text, DIALECT).data, column),
     );
   },
 };

@@ -103,7 +103,7 @@ export class Wrangler {
     if (code !== 0) throw new Failure('wrangler_failed', `\`wrangler ${args.join(' ')}\` failed.`);
   }
 
-  /** For a command that prints a JSON array. A notice, such as of a cached account, may come before it. */
+  /** For a command that prints a JSON array. A remark, such as one about a cached account, may come before it. */
   async json<List extends unknown[]>(args: string[]): Promise<List> {
     const stdout = await this.run(args);
     const list = /^\[(\]|$[\s\S]*^\])/m.exec(stdout)?.[0];

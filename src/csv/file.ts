@@ -13,7 +13,7 @@ import { openSheet } from './workbook/workbook.ts';
 export interface FileOptions {
   /** The one that the file's server or uploader declared. */
   charset?: string | undefined;
-  batchBytes?: number | undefined;
+  portionBytes?: number | undefined;
   /** The same file, for reading much of it. */
   inBulk?: Bytes;
   /** Stores a workbook's sheet. The stream's rows are then read from what it gives, and not from the workbook. */
@@ -37,12 +37,12 @@ function typeOf(head: Uint8Array, settings: StreamSettings): NonNullable<StreamS
 }
 
 export async function openFile(file: Bytes, settings: StreamSettings, options: FileOptions): Promise<OpenedStream> {
-  const { charset, batchBytes, inBulk = file, keepSheet } = options;
+  const { charset, portionBytes, inBulk = file, keepSheet } = options;
   const type = typeOf(await file.read(0, 512), settings);
-  if (type === 'json' || type === 'jsonl') return openValues(inBulk, settings, charset, batchBytes);
-  if (type !== 'xlsx') return openTable(file, settings, charset, batchBytes);
+  if (type === 'json' || type === 'jsonl') return openValues(inBulk, settings, charset, portionBytes);
+  if (type !== 'xlsx') return openTable(file, settings, charset, portionBytes);
   const { lines, width, unpacked, notes } = await openSheet(inBulk, settings.sheet);
-  const table = await openTable(await keepSheet(lines), settings, undefined, batchBytes, width()).catch((error) => {
+  const table = await openTable(await keepSheet(lines), settings, undefined, portionBytes, width()).catch((error) => {
     // The table may well be on another sheet.
     const { code, message, details } = caught(error);
     throw new Failure(code, [message, ...notes].join(' '), details);
@@ -50,6 +50,6 @@ export async function openFile(file: Bytes, settings: StreamSettings, options: F
   return { ...table, notes: [...notes, ...table.notes], unpacked };
 }
 
-export function readBatch(file: Bytes, source: JsonObject, cursor: Json): Promise<Results['rows']> {
+export function readPortion(file: Bytes, source: JsonObject, cursor: Json): Promise<Results['rows']> {
   return ('json' in source ? readValues : readRows)(file, source, cursor);
 }

@@ -1,6 +1,6 @@
-// Bytes and a stream's settings in; titles and batches of rows out. Nothing here needs Cloudflare.
+// Bytes and a stream's settings in; titles and portions of rows out. Nothing here needs Cloudflare.
 
-import type { Failed, OpenedStream, Results, RowBatch, StreamSettings } from '../engine/effects.ts';
+import type { Failed, OpenedStream, Portion, Results, StreamSettings } from '../engine/effects.ts';
 import { asFailed, Failure } from '../language/failure.ts';
 import { isBlank } from '../language/formats/records.ts';
 import type { Json, JsonObject } from '../language/json/json.ts';
@@ -15,8 +15,8 @@ import { type Cursor, type Extent, peekWindow, type Reading, readWindow, type Wi
 export { bytesOf } from './bytes.ts';
 
 /**
- * Stored with a run, so a change to it or to `Position` needs one of the engine's upgrade steps. It holds the batch
- * size, because a run's position counts rows within a batch.
+ * Stored with a run, so a change to it or to `Position` needs one of the engine's upgrade steps. `batch` is the size
+ * of a portion, which must stay the same because a run's position counts rows within one.
  */
 type Source = Reading & {
   batch: Extent;
@@ -29,14 +29,14 @@ type Source = Reading & {
 
 type Place = Cursor & { omitted?: Omitted };
 
-/** A batch that ends at a fault carries it, so that the rows before it are not lost. */
+/** A portion that ends at a fault carries it, so that the rows before it are not lost. */
 type Position = Place | Survey | Failed;
 
-/** Small, since a run that waits holds one batch's rows in memory. */
-export const BATCH_BYTES = 64 * 1024;
-export const BATCH_ROWS = 10_000;
-/** Padding could make far more cells than a batch has bytes. */
-const BATCH_CELLS = 250_000;
+/** Small, since a run that waits holds one portion's rows in memory. */
+export const PORTION_BYTES = 64 * 1024;
+export const PORTION_ROWS = 10_000;
+/** Padding could make far more cells than a portion has bytes. */
+const PORTION_CELLS = 250_000;
 const SAMPLE_BYTES = 8 * 1024;
 const MOST_SAMPLED_BYTES = 256 * 1024;
 const FENCE = '```';
@@ -47,7 +47,7 @@ export async function openTable(
   file: Bytes,
   settings: StreamSettings,
   charset?: string,
-  batchBytes: number = BATCH_BYTES,
+  portionBytes: number = PORTION_BYTES,
   sheetWidth?: number,
 ): Promise<OpenedStream> {
   const { headerIndex, skipLines } = settings;
@@ -64,7 +64,7 @@ export async function openTable(
   const headerRow = from + layout.index;
   const titles = headerIndex === undefined ? null : titlesOf(layout);
   const isEmptyFrom = async (row: number): Promise<boolean> =>
-    (await sampleRows(file, { ...reading, delimiter }, cursor, row, BATCH_ROWS)).flat().every(isBlank);
+    (await sampleRows(file, { ...reading, delimiter }, cursor, row, PORTION_ROWS)).flat().every(isBlank);
   const empty = layout.rows.flat().every(isBlank) && (await isEmptyFrom(from));
   if (titles && !empty) {
     // The search takes a broken quote for prose. In the header it is a fault, which this read throws.
@@ -79,7 +79,7 @@ export async function openTable(
     delimiter,
     spaced,
     firstRow: titles ? Math.max(skipLines, headerRow + 1) : skipLines,
-    batch: { bytes: batchBytes, rows: Math.min(BATCH_ROWS, Math.ceil(BATCH_CELLS / Math.max(1, width))) },
+    batch: { bytes: portionBytes, rows: Math.min(PORTION_ROWS, Math.ceil(PORTION_CELLS / Math.max(1, width))) },
     width,
     includeEmpty: settings.includeEmpty,
     fenced,
@@ -142,7 +142,7 @@ async function sampleRows(
     const skipping = cursor.row < from;
     if (!skipping) first ??= cursor.at;
     const extent = skipping
-      ? { bytes: from > SEARCHED_ROWS ? BATCH_BYTES : SAMPLE_BYTES, rows: Math.min(BATCH_ROWS, from - cursor.row) }
+      ? { bytes: from > SEARCHED_ROWS ? PORTION_BYTES : SAMPLE_BYTES, rows: Math.min(PORTION_ROWS, from - cursor.row) }
       : { bytes: SAMPLE_BYTES, rows: most - rows.length };
     try {
       const window = await readWindow(file, reading, cursor, extent);
@@ -180,10 +180,10 @@ export async function readRows(file: Bytes, stored: JsonObject, position: Json):
   }
   if (cursor.at >= file.size) return { rows: [], next: null, bytes: file.size };
   const window = await readWindow(file, source, cursor, source.batch).catch(asFailed);
-  return 'failed' in window ? window : batchOf(file, source, cursor, window);
+  return 'failed' in window ? window : portionOf(file, source, cursor, window);
 }
 
-function batchOf(file: Bytes, source: Source, cursor: Place, window: Window): RowBatch {
+function portionOf(file: Bytes, source: Source, cursor: Place, window: Window): Portion {
   const { omitted } = cursor;
   const rows: string[][] = [];
   const lines: number[] = [];
@@ -207,10 +207,10 @@ function batchOf(file: Bytes, source: Source, cursor: Place, window: Window): Ro
   return { rows, lines, next, bytes, following: follower(file, source, next) };
 }
 
-function follower(file: Bytes, source: Source, cursor: Place): () => RowBatch | undefined {
+function follower(file: Bytes, source: Source, cursor: Place): () => Portion | undefined {
   return () => {
     const window = peekWindow(file, source, cursor, source.batch);
-    return window && batchOf(file, source, cursor, window);
+    return window && portionOf(file, source, cursor, window);
   };
 }
 

@@ -89,20 +89,20 @@ export interface OpenedStream extends Accompanied {
   unpacked?: number;
 }
 
-/** The data rows from a cursor on. `next` is null at the end of the file. */
-export interface RowBatch {
+/** The data rows of one read, from a cursor on. `next` is null at the end of the file. */
+export interface Portion {
   rows: Json[][];
   /** Each row's number in the file, from 1, counting the header and whatever was left out. */
   lines?: number[];
   next: Json;
-  /** How far into the file the batch ends. */
+  /** How far into the file the portion ends. */
   bytes: number;
   /** How many bytes were added up in the search for a totals row, which comes before the first row. */
   surveyed?: number;
   /** For the log: what that search found. */
   notes?: { event: 'totals_skipped'; message: string }[];
-  /** The batch at `next`, if the host has its bytes in memory. That saves an effect, and so a commit. */
-  following?(): RowBatch | undefined;
+  /** The portion at `next`, if the host has its bytes in memory. That saves an effect, and so a commit. */
+  following?(): Portion | undefined;
 }
 
 export type KeystoreOp = (typeof KEYSTORE_OPS)[number];
@@ -256,7 +256,7 @@ export interface Results {
   email: EmailReply | { progress: EmailProgress } | Unreachable | Failed;
   /** An `HttpReply` when the file's server answered other than 2xx, and `progress` after a slice of a download. */
   open: OpenedStream | { progress: Json } | HttpReply | Unreachable | (Failed & Accompanied);
-  rows: RowBatch | Failed;
+  rows: Portion | Failed;
   start: null | Failed;
   notify: { forestalled: true } | null;
   /** `following` answers as many of the effect's as the keystore took, from the first on. */

@@ -2,7 +2,7 @@
 // `host/memory` makes one for offline tests. Nothing in between reaches for a clock, a timer or the network by itself.
 
 import type { InstanceEvent } from '../engine/events.ts';
-import type { CodeWork, CodeOutcome } from '../engine/ports.ts';
+import type { CodeOutcome, CodeWork } from '../engine/ports.ts';
 import { MINUTE_MS } from '../language/time/periods.ts';
 import type { Clock } from './clock.ts';
 import type { MailServer, MailSession } from './mail.ts';
@@ -93,8 +93,8 @@ export interface Env extends Bindings {
   isolate: object;
   /** Absent in the Worker itself, where every chain of calls begins. */
   invocation?: Invocation;
-  /** Smaller slices and batches than usual, with which a test reaches their edges on little data. */
-  sizes?: { fuel?: number; batchBytes?: number; alarmMs?: number };
+  /** Smaller slices and portions than usual, with which a test reaches their edges on little data. */
+  sizes?: { fuel?: number; portionBytes?: number; alarmMs?: number };
   observe?(event: InstanceEvent): void;
 }
 

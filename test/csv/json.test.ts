@@ -11,7 +11,7 @@ const ENCODINGS = {
   'UTF-16, big end first': (text) => Buffer.from(`\uFEFF${text}`, 'utf16le').swap16(),
 };
 
-test('any values come back from an array and from lines, whatever the size of a batch', async () => {
+test('any values come back from an array and from lines, whatever the size of a portion', async () => {
   const tricky = fc.string({ unit: fc.constantFrom(...'"\\[]{},\n é😀\u0a5b') });
   const values = fc.array(fc.oneof(fc.jsonValue({ maxDepth: 3 }), tricky), { maxLength: 8 });
   const style = fc.record({
@@ -19,15 +19,15 @@ test('any values come back from an array and from lines, whatever the size of a 
     end: fc.constantFrom('\n', '\r\n', '\n\n', '\r'),
     hasLastEnd: fc.boolean(),
     encode: fc.constantFrom(...Object.values(ENCODINGS)),
-    batchBytes: fc.integer({ min: 1, max: 40 }).map((units) => 2 * units),
+    portionBytes: fc.integer({ min: 1, max: 40 }).map((units) => 2 * units),
   });
-  const property = fc.asyncProperty(values, style, async (rows, { indent, end, hasLastEnd, encode, batchBytes }) => {
+  const property = fc.asyncProperty(values, style, async (rows, { indent, end, hasLastEnd, encode, portionBytes }) => {
     const texts = {
       json: JSON.stringify(rows, null, indent),
       jsonl: rows.map((row) => JSON.stringify(row)).join(end),
     };
     for (const [fileType, text] of Object.entries(texts)) {
-      const found = await read(encode(text + (hasLastEnd ? end : '')), { fileType, batchBytes });
+      const found = await read(encode(text + (hasLastEnd ? end : '')), { fileType, portionBytes });
       expect([found.message, JSON.stringify(found.rows)]).toEqual([undefined, JSON.stringify(rows)]);
     }
   });
@@ -36,9 +36,9 @@ test('any values come back from an array and from lines, whatever the size of a 
 
 test('an array is read to its end only if all of it is JSON', async () => {
   const pieces = fc.array(fc.constantFrom(...'[]{},:"\\ \n1', '"a"', 'null'), { maxLength: 9 });
-  const property = fc.asyncProperty(pieces, fc.integer({ min: 1, max: 9 }), async (parts, batchBytes) => {
+  const property = fc.asyncProperty(pieces, fc.integer({ min: 1, max: 9 }), async (parts, portionBytes) => {
     const text = `[\n${parts.join('')}]`;
-    const { rows, code } = await read(text, { fileType: 'json', batchBytes });
+    const { rows, code } = await read(text, { fileType: 'json', portionBytes });
     let expected = 'invalid_json_file';
     try {
       expected = JSON.parse(text);

@@ -9,7 +9,7 @@ const textOf = (...pieces) => fc.array(fc.constantFrom(...pieces), { maxLength: 
 // In UTF-16, the bytes of ਊ and ഊ look like line breaks.
 const cell = textOf('a', 'é', '😀', 'ਊ', 'ഊ', ' ', ',', ';', ':', '\t', '"', '\n', '\r', '\r\n');
 const lineEnd = fc.constantFrom('\n', '\r\n', '\r');
-const batchBytes = fc.integer({ min: 2, max: 60 }).map((units) => units * 2);
+const portionBytes = fc.integer({ min: 2, max: 60 }).map((units) => units * 2);
 const encoders = {
   'utf-8': (text) => Buffer.from(text),
   'utf-16le': (text) => Buffer.from(text, 'utf16le'),
@@ -19,7 +19,7 @@ const reference = (text, delimiter, more = {}) =>
   parse(text, { delimiter, record_delimiter: ['\r\n', '\n', '\r'], relax_column_count: true, ...more });
 
 describe('against csv-parse', () => {
-  test('any table, in any encoding, line ends and batch size', async () => {
+  test('any table, in any encoding, line ends and portion size', async () => {
     const row = fc.tuple(fc.array(fc.tuple(cell, fc.boolean()), { minLength: 1, maxLength: 4 }), lineEnd);
     const shape = fc.record({
       rows: fc.array(row, { maxLength: 12 }),
@@ -27,30 +27,30 @@ describe('against csv-parse', () => {
       sameEnd: fc.option(lineEnd),
       finalEnd: fc.boolean(),
       encoding: fc.constantFrom(...Object.keys(encoders)),
-      batchBytes,
+      portionBytes,
     });
-    const property = fc.asyncProperty(shape, async ({ rows, delimiter, sameEnd, finalEnd, encoding, batchBytes }) => {
+    const property = fc.asyncProperty(shape, async ({ rows, delimiter, sameEnd, finalEnd, encoding, portionBytes }) => {
       const write = ([text, quoted]) =>
         quoted || /^"|[\r\n]/.test(text) || text.includes(delimiter[0]) ? `"${text.replaceAll('"', '""')}"` : text;
       const whole = rows.map(([cells, end]) => cells.map(write).join(delimiter) + (sameEnd ?? end)).join('');
       const text = finalEnd ? whole : whole.replace(/(\r\n?|\n)$/, '');
       const bytes = encoders[encoding](`\uFEFF${text}`);
-      const result = await read(bytes, { delimiter, includeEmpty: true, batchBytes });
+      const result = await read(bytes, { delimiter, includeEmpty: true, portionBytes });
       expect([result.code, result.rows]).toEqual([undefined, reference(text, delimiter, { relax_quotes: true })]);
-      expect(result.batches.at(-1).bytes).toBe(bytes.length);
+      expect(result.portions.at(-1).bytes).toBe(bytes.length);
     });
     await fc.assert(property, runs);
   });
 
-  test('any text reads the same in batches as whole, and as csv-parse reads it when that accepts it', async () => {
+  test('any text reads the same in portions as whole, and as csv-parse reads it when that accepts it', async () => {
     const noise = fc
       .array(textOf('a', 'é', ',', ',', '"', '"', ' ', '\n', '\r'), { maxLength: 8 })
       .map((parts) => parts.join(''));
     let accepted = 0;
-    const property = fc.asyncProperty(noise, batchBytes, async (text, batchBytes) => {
+    const property = fc.asyncProperty(noise, portionBytes, async (text, portionBytes) => {
       const settings = { delimiter: ',', includeEmpty: true };
       const whole = await read(text, settings);
-      const pieces = await read(text, { ...settings, batchBytes });
+      const pieces = await read(text, { ...settings, portionBytes });
       expect([pieces.rows, pieces.message]).toEqual([whole.rows, whole.message]);
       const expected = await (async () => reference(text, ','))().catch((error) => error.code);
       if (expected === 'CSV_QUOTE_NOT_CLOSED') expect(whole.code).toBe('invalid_csv');
@@ -64,9 +64,9 @@ describe('against csv-parse', () => {
 });
 
 test('a text file is its lines, split at the delimiter', async () => {
-  const property = fc.asyncProperty(fc.array(cell), batchBytes, async (pieces, batchBytes) => {
+  const property = fc.asyncProperty(fc.array(cell), portionBytes, async (pieces, portionBytes) => {
     const text = `${pieces.join('')}x`;
-    const { rows } = await read(text, { fileType: 'txt', delimiter: ', ', includeEmpty: true, batchBytes });
+    const { rows } = await read(text, { fileType: 'txt', delimiter: ', ', includeEmpty: true, portionBytes });
     expect(rows).toEqual(text.split(/\r\n?|\n/).map((line) => line.split(', ')));
   });
   await fc.assert(property, { ...runs, numRuns: 300 });
@@ -141,10 +141,10 @@ test.each(['\n', '\r\n', '\r', ''])('a row may have 1 MiB and no more, ended by 
   }
 });
 
-test('short rows under a wide header make small batches', async () => {
-  const { batches, rows } = await read(`${'h,'.repeat(50_000)}h\n${'1\n'.repeat(20)}`, { headerIndex: 0 });
+test('short rows under a wide header make small portions', async () => {
+  const { portions, rows } = await read(`${'h,'.repeat(50_000)}h\n${'1\n'.repeat(20)}`, { headerIndex: 0 });
   expect(rows).toHaveLength(20);
-  expect(Math.max(...batches.map((batch) => batch.rows.length))).toBeLessThanOrEqual(5);
+  expect(Math.max(...portions.map((portion) => portion.rows.length))).toBeLessThanOrEqual(5);
 });
 
 describe('encodings', () => {
@@ -167,7 +167,7 @@ describe('encodings', () => {
 
   test('a second byte that looks like a delimiter is none', async () => {
     const row = [0x83, 0x7c, 0x7c, 0x95, 0x5c, 0x0a];
-    const { rows } = await read([...row, ...row], { encoding: 'shift_jis', delimiter: '|', batchBytes: 8 });
+    const { rows } = await read([...row, ...row], { encoding: 'shift_jis', delimiter: '|', portionBytes: 8 });
     expect(rows).toEqual([
       ['ポ', '表'],
       ['ポ', '表'],

@@ -4,7 +4,7 @@ import { SEEDED } from '../language/fake-scope.ts';
 import { read } from './read.ts';
 
 const table = (lines, settings = {}) => read(`${lines.replaceAll('|', '\n')}\n`, { headerIndex: 0, ...settings });
-const notesOf = ({ batches }) => batches.flatMap(({ notes = [] }) => notes);
+const notesOf = ({ portions }) => portions.flatMap(({ notes = [] }) => notes);
 const TWO = 'City,Amount|Perth,10|Hobart,20';
 
 it.each([
@@ -109,23 +109,23 @@ it('skips nothing in a file that has no totals row', async () => {
   expect((await table(`${TWO}|Darwin,30`, { totalsRow: 'skip' })).rows).toHaveLength(3);
 });
 
-it('adds a long file up only if it ends in a total, in any encoding and batches, wherever its tail begins', async () => {
+it('adds a long file up only if it ends in a total, in any encoding and portions, wherever its tail begins', async () => {
   const file = fc.record({
     cents: fc.array(fc.integer({ min: -5000, max: 99_999 }), { minLength: 5, maxLength: 40 }),
     count: fc.integer({ min: 60, max: 2500 }),
     note: fc.constantFrom('plain é', '"two\nlines, ""quoted""\n"'),
     encoding: fc.constantFrom('utf8', 'utf16le'),
-    batchBytes: fc.constantFrom(300, 65_536),
+    portionBytes: fc.constantFrom(300, 65_536),
   });
   await fc.assert(
-    fc.asyncProperty(file, async ({ cents, count, note, encoding, batchBytes }) => {
+    fc.asyncProperty(file, async ({ cents, count, note, encoding, portionBytes }) => {
       const amounts = Array.from({ length: count }, (_, at) => cents[at % cents.length]);
       const rows = amounts.map((amount, at) => `${at},${note},${amount / 100}\r\n`).join('');
       const total = `,Total,${amounts.reduce((a, b) => a + b) / 100}\r\n\r\nExported today\r\n`;
       const readWith = (end) =>
-        read(Buffer.from(`\uFEFFId,Note,Amount\r\n${rows}${end}`, encoding), { headerIndex: 0, batchBytes });
+        read(Buffer.from(`\uFEFFId,Note,Amount\r\n${rows}${end}`, encoding), { headerIndex: 0, portionBytes });
       const [plain, totalled] = [await readWith(''), await readWith(total)];
-      expect([plain.rows.length, plain.batches.some(({ surveyed }) => surveyed)]).toEqual([count, false]);
+      expect([plain.rows.length, plain.portions.some(({ surveyed }) => surveyed)]).toEqual([count, false]);
       expect(totalled.rows.join()).toBe(plain.rows.join());
     }),
     { ...SEEDED, numRuns: 20 },

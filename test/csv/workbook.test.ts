@@ -42,7 +42,7 @@ describe.each([
     expect(await rowsOf(write({ Cells: [cells.map(([cell]) => cell)] }))).toEqual([cells.map(([, text]) => text)]);
   });
 
-  test('gives back any table, whatever the size of a batch', async () => {
+  test('gives back any table, whatever the size of a portion', async () => {
     const text = fc.string({ unit: fc.constantFrom(...'ab ,;"\'<&\\\t\né😀'), minLength: 1 }).map((cell) => `x${cell}`);
     const cell = fc.oneof(
       text,
@@ -51,8 +51,8 @@ describe.each([
       fc.constant(null),
     );
     const table = fc.array(fc.tuple(text, cell, cell), { minLength: 1, maxLength: 12 });
-    const property = fc.asyncProperty(table, fc.integer({ min: 1, max: 200 }), async (rows, batchBytes) => {
-      const settings = { ...HEADED, batchBytes, totalsRow: 'keep' };
+    const property = fc.asyncProperty(table, fc.integer({ min: 1, max: 200 }), async (rows, portionBytes) => {
+      const settings = { ...HEADED, portionBytes, totalsRow: 'keep' };
       expect(await rowsOf(write({ Table: [['A', 'B', 'C'], ...rows] }), settings)).toEqual(
         rows.map((cells) => cells.map((value) => String(value ?? ''))),
       );
@@ -69,7 +69,7 @@ describe.each([
       ['', 'Hobart', '20.5'],
     ]);
     expect(found.notes).toEqual([expect.stringContaining('found in row 3')]);
-    expect(found.batches[0].notes[0].message).toContain('Row 7 of the file, "Total", is a totals row');
+    expect(found.portions[0].notes[0].message).toContain('Row 7 of the file, "Total", is a totals row');
   });
 
   test.each([

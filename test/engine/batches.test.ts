@@ -23,7 +23,7 @@ const seesBatch = pushes('{{memory.batch}}');
 /** Streams the text a few bytes at a time, so that a batch spans several reads and commits. */
 async function streaming(text, stream, actions, steps = [], settings = {}) {
   const first = { ...step('a', ...actions), stream: { file: '{{payload.file}}', ...stream } };
-  const box = sandbox([first, ...steps], { batchBytes: 16, fuel: 5, ...settings });
+  const box = sandbox([first, ...steps], { portionBytes: 16, fuel: 5, ...settings });
   return Object.assign(await box.start({ file: box.upload(text) }), { box });
 }
 
@@ -87,7 +87,7 @@ test('the rows before a broken one are acted on, as a short batch', async () => 
 test('a batch of large rows ends early, and loses none', async () => {
   const text = `${'x'.repeat(900_000)}\n`.repeat(7);
   const { view } = await streaming(text, { batch: 100 }, [pushes('{{memory.batch.length}}')], [], {
-    batchBytes: undefined,
+    portionBytes: undefined,
   });
   expect(view.data.seen).toEqual([5, 2]);
 });

@@ -28,7 +28,7 @@ describe.each([
   test('goes on at the same row after a failure and a restart, and shows its progress', async () => {
     const send = posts(URL_, { id: '{{memory.record.id}}' }, { stream: true });
     const answer = (_request, n) => ({ status: n === 18 ? 500 : 200 });
-    const box = sandbox(streaming({ ...STORED, headerIndex: 0 }, send), { answer, batchBytes: 64 });
+    const box = sandbox(streaming({ ...STORED, headerIndex: 0 }, send), { answer, portionBytes: 64 });
     const call = await box.start({ file: box.upload(await write()) });
     const { status, progress } = call.view;
     expect([status, progress.rows]).toEqual(['failed', 17]);

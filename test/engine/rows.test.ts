@@ -33,9 +33,9 @@ describe('passes', () => {
     expect([call.view.data.seen, call.body]).toEqual([[2], { last: true }]);
   });
 
-  it('knows the count at the last row, whatever the size of a batch', async () => {
-    for (const batchBytes of [8, 1000]) {
-      const box = sandbox(reading(pushes(['{{loop.index}}', '{{loop.count ?? null}}'])), { batchBytes });
+  it('knows the count at the last row, whatever the size of a portion', async () => {
+    for (const portionBytes of [8, 1000]) {
+      const box = sandbox(reading(pushes(['{{loop.index}}', '{{loop.count ?? null}}'])), { portionBytes });
       const call = await box.start(box.upload('n\naaaaaaaa\nbbbbbbbb\ncccccccc\n\n\n'));
       expect(call.view.data.seen).toEqual([
         [0, null],

@@ -31,7 +31,7 @@ const bodyOf = (reply) =>
 /** `answer(request, n)` gives `{status, headers, body}`, or throws for no connection. */
 export function sandbox(
   steps,
-  { answer = () => ({}), others = {}, vault = [], apps = [], fuel, batchBytes, serve, ...properties } = {},
+  { answer = () => ({}), others = {}, vault = [], apps = [], fuel, portionBytes, serve, ...properties } = {},
 ) {
   const definitions = { main: { steps: [steps].flat(), ...properties }, ...others };
   const workflows = new Map(Object.entries(definitions).map(([name, rest]) => [name, { name, ...rest }]));
@@ -46,7 +46,7 @@ export function sandbox(
     clock,
     seed: 1,
     serve,
-    sizes: { fuel, batchBytes },
+    sizes: { fuel, portionBytes },
     openMail: () => ({ send: async (_, accepted) => ({ accepted, rejected: [] }), close() {} }),
     async fetch(outgoing) {
       const request = await describeRequest(outgoing);

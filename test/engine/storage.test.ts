@@ -43,7 +43,7 @@ it('reads records back as a map would, however they are packed, spilled and reop
   );
 });
 
-it('reads records back through pages, their rewriting and their spilling, and leaves no row behind', () => {
+it('reads records back through the stack, its rewriting and its spilling, and leaves no row behind', () => {
   const name = fc.constantFrom(...'abcdef');
   const move = fc.oneof(
     { weight: 4, arbitrary: fc.tuple(fc.constant('put'), name, fc.constantFrom(1, 40_000, 400_000, 700_000)) },
@@ -53,7 +53,7 @@ it('reads records back through pages, their rewriting and their spilling, and le
       arbitrary: fc.tuple(fc.constantFrom('commit', 'commit', 'reopen'), fc.constantFrom(99, 99, 99, 9, 0)),
     },
   );
-  let paged = 0;
+  let stacked = 0;
   fc.assert(
     fc.property(fc.array(move, { maxLength: 50, size: 'max' }), (moves) => {
       const rows = new MemoryRows();
@@ -68,7 +68,7 @@ it('reads records back through pages, their rewriting and their spilling, and le
         } else if (kind === 'delete') model.delete(id) && records.delete(`t/${id}`);
         else commit(id);
         if (kind === 'reopen') records = new Records(rows, ports);
-        if (rows.rows.has('head/1')) paged++;
+        if (rows.rows.has('head/1')) stacked++;
         expect(brief(records.list('t', '', 9))).toEqual(brief([...model].sort()));
         if (typeof id === 'string') expect(records.get(`t/${id}`) === model.get(id)).toBe(true);
       }
@@ -80,7 +80,7 @@ it('reads records back through pages, their rewriting and their spilling, and le
     }),
     { seed: 1, numRuns: 60 },
   );
-  expect(paged).toBeGreaterThan(50);
+  expect(stacked).toBeGreaterThan(50);
 });
 
 it('refuses a format that it does not know', () => {

@@ -144,7 +144,7 @@ export async function play({ workflows, first, fuel }, schedule: Schedule, tally
       else callers.kept.push([`${from}-key${at}`, key]);
     }
   });
-  const world = new FaultyWorld({ fuel, batchBytes: 48 }, service, schedule, tally);
+  const world = new FaultyWorld({ fuel, portionBytes: 48 }, service, schedule, tally);
   const callers = new Callers(world);
   try {
     await world.publish(workflows, CREDENTIALS);

@@ -8,7 +8,7 @@ import { newInstanceId } from '../../services/instances/client.ts';
 import { alertsInForce } from './alerts.ts';
 import { countEchoes, countFor, isIndexWhole } from './counts.ts';
 import { CONFIRM_MS, isBreached, isDue, needsWholeIndex, newWatch, turn, type Watch } from './episodes.ts';
-import { type AlertNotice, sendNotices } from './notices.ts';
+import { type AlertStart, sendStarts } from './starts.ts';
 
 const KEY = 'state';
 const LOOK_EVERY_MS = 15_000;
@@ -21,7 +21,8 @@ interface State {
   /** The workflow that has this id now. */
   owner: (Owner & { uid: string }) | null;
   watches: Record<string, Watch>;
-  notices: AlertNotice[];
+  /** The starts that the alerts still owe. */
+  notices: AlertStart[];
   /** Whether the catalog's list of firing alerts is out of date. */
   unlisted: boolean;
   /** The last time at which the index was out of reach. */
@@ -30,7 +31,7 @@ interface State {
 
 /**
  * Watches one workflow's alerts. Each look reads the catalog, so what is watched is what is published. An alert changes
- * in the same write that stores its notice, so a crash neither loses a start nor makes a second.
+ * in the same write that stores its start, so a crash neither loses that nor makes a second.
  */
 export class Watcher extends StoredObject {
   protected readonly formats = [''];
@@ -54,7 +55,7 @@ export class Watcher extends StoredObject {
     for (const watch of Object.values(state.watches)) await this.#look(state, watch);
     this.#save(state);
 
-    state.notices = await sendNotices(this.env, workflow, state.notices);
+    state.notices = await sendStarts(this.env, workflow, state.notices);
     this.#save(state);
     const watches = Object.values(state.watches);
     if (state.unlisted) await this.#list(state, watches);

@@ -1,7 +1,7 @@
 // The page behind a key's link.
 import type { LinkView } from '../../engine/views.ts';
 import { Failure } from '../../language/failure.ts';
-import { noticeScreen, spentScreen } from '../../language/pages/render.ts';
+import { spentScreen, textScreen } from '../../language/pages/render.ts';
 import { wordsOf } from '../../language/pages/words.ts';
 import type { Env } from '../../platform/env.ts';
 import { linkOfKey } from '../../services/instances/client.ts';
@@ -19,7 +19,7 @@ function formOf(link: LinkView | null): Form {
 
 function showClosed(link: LinkView | null): Response {
   const { page, words } = formOf(link);
-  if (!link?.spent) return show(noticeScreen("This link can't be used", words, UNKNOWN), { status: 404 });
+  if (!link?.spent) return show(textScreen("This link can't be used", words, UNKNOWN), { status: 404 });
   return show(spentScreen(page, words, link.spent, link.timezone), { status: 410 });
 }
 

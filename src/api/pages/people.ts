@@ -3,7 +3,7 @@ import { createHash } from 'node:crypto';
 import type { Code } from '../../language/codes.ts';
 import { isObject, type Json, stringifyJson } from '../../language/json/json.ts';
 import type { FilledPage } from '../../language/pages/page.ts';
-import { doneScreen, type FormState, formScreen, noticeScreen, TOKEN_FIELD } from '../../language/pages/render.ts';
+import { doneScreen, type FormState, formScreen, TOKEN_FIELD, textScreen } from '../../language/pages/render.ts';
 import type { Word, Words } from '../../language/pages/words.ts';
 import type { Env } from '../../platform/env.ts';
 import type { Outcome } from '../../services/instances/commands.ts';
@@ -95,7 +95,7 @@ export function showRefusal(form: Form, error: unknown, posted?: Posted): Respon
     embeddable,
     headers: retryAfter ? { 'retry-after': String(retryAfter) } : undefined,
   };
-  if (!page || !MAY_TRY_AGAIN.has(word)) return show(noticeScreen(words.sorry, words, words[word]), options);
+  if (!page || !MAY_TRY_AGAIN.has(word)) return show(textScreen(words.sorry, words, words[word]), options);
   const listed = (problems as FormState['problems']) ?? [{ path: '', message: words[word] }];
   // A fault leaves it open whether the answer arrived. With the same token, sending it again is safe.
   const state = { token: posted?.token, posted: posted?.payload, problems: listed, isMisfit: problems !== undefined };
@@ -117,7 +117,7 @@ export async function showOutcome(env: Env, { page, words, embeddable }: Form, o
     ...(replayed && { 'idempotent-replayed': 'true' }),
   };
   const sorry = (text: string, code: number): Response =>
-    show(noticeScreen(words.sorry, words, text), { status: code, headers, embeddable });
+    show(textScreen(words.sorry, words, text), { status: code, headers, embeddable });
   if (isForBrowser(outcome)) {
     try {
       const own = await replyTo(env, outcome);

@@ -3,7 +3,7 @@ import { chooseVersion } from '../../admission/version.ts';
 import { Failure } from '../../language/failure.ts';
 import type { JsonObject } from '../../language/json/json.ts';
 import { compilePage } from '../../language/pages/page.ts';
-import { noticeScreen } from '../../language/pages/render.ts';
+import { textScreen } from '../../language/pages/render.ts';
 import { wordsOf } from '../../language/pages/words.ts';
 import { oncePerObject } from '../../language/remember.ts';
 import { callScope } from '../../language/template/scope.ts';
@@ -37,7 +37,7 @@ export async function showStart(incoming: Incoming, id: string): Promise<Respons
   try {
     const form = await startFormOf(incoming, id);
     if (form.page) return showForm(form);
-    return show(noticeScreen(form.words.sorry, form.words, form.words.closed), { status: 404 });
+    return show(textScreen(form.words.sorry, form.words, form.words.closed), { status: 404 });
   } catch (error) {
     // Such as a link that lacks a parameter which the page reads.
     const isUnfilled = error instanceof Failure && error.code === 'undefined_placeholder';

@@ -5,7 +5,7 @@ import { isObject, type JsonObject } from '../../language/json/json.ts';
 import type { Bytes } from '../bytes.ts';
 import { readFormat } from '../format.ts';
 import { listed } from '../layout.ts';
-import { BATCH_BYTES, BATCH_ROWS } from '../table.ts';
+import { PORTION_BYTES, PORTION_ROWS } from '../table.ts';
 import { OPEN_ARRAY, OPEN_OBJECT, ValueScanner } from './scan.ts';
 import { invalidJson, LONGEST_VALUE, type ValueCursor, type ValueSource } from './values.ts';
 
@@ -89,7 +89,7 @@ export async function openValues(
   file: Bytes,
   settings: StreamSettings,
   charset: string | undefined,
-  batchBytes: number = BATCH_BYTES,
+  portionBytes: number = PORTION_BYTES,
 ): Promise<OpenedStream> {
   if (settings.decimalComma.length > 0) {
     const remedy = 'Take it out, and read such text with number("de").';
@@ -101,8 +101,8 @@ export async function openValues(
   }
   const opening = await readOpening(file, encoding, start);
   const json = layoutOf(opening, settings);
-  const batch = { bytes: batchBytes, rows: BATCH_ROWS };
-  const source: ValueSource = { json, encoding, firstRow: settings.skipLines, batch };
+  const portion = { bytes: portionBytes, rows: PORTION_ROWS };
+  const source: ValueSource = { json, encoding, firstRow: settings.skipLines, batch: portion };
   const cursor: ValueCursor = {
     row: 0,
     expects: 'first',

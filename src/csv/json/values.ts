@@ -1,5 +1,5 @@
-// The rows of a JSON array or of JSON Lines, in batches that can be read again from their cursor.
-import type { Failed, Results, RowBatch } from '../../engine/effects.ts';
+// The rows of a JSON array or of JSON Lines, in portions that can be read again from their cursor.
+import type { Failed, Portion, Results } from '../../engine/effects.ts';
 import { asFailed, Failure } from '../../language/failure.ts';
 import { type Json, type JsonObject, parseJson } from '../../language/json/json.ts';
 import { LIMITS } from '../../language/limits.ts';
@@ -7,7 +7,10 @@ import type { Bytes } from '../bytes.ts';
 import { decode, type Extent, rowTooLong } from '../window.ts';
 import { CLOSE_ARRAY, COMMA, ValueScanner } from './scan.ts';
 
-/** Stored with a run, like `ValueCursor`, so a change to either needs one of the engine's upgrade steps. */
+/**
+ * Stored with a run, like `ValueCursor`, so a change to either needs one of the engine's upgrade steps.
+ * `batch` is the size of a portion.
+ */
 export type ValueSource = { json: 'array' | 'lines'; encoding: string; firstRow: number; batch: Extent };
 
 /** `row` and `line` count those before `at`. */
@@ -95,12 +98,12 @@ function takeRows(
   return false;
 }
 
-/** Undefined if `data` does not hold even the first value. A batch that ends at a fault carries it. */
-function batchOf(file: Bytes, source: ValueSource, cursor: ValueCursor, data: Uint8Array): RowBatch | undefined {
+/** Undefined if `data` does not hold even the first value. A portion that ends at a fault carries it. */
+function portionOf(file: Bytes, source: ValueSource, cursor: ValueCursor, data: Uint8Array): Portion | undefined {
   const scanner = new ValueScanner(data, source.encoding, cursor.at + data.length >= file.size);
   const place = { ...cursor };
   const rows: Json[][] = [];
-  const numbered = (): Pick<RowBatch, 'rows' | 'lines'> => ({
+  const numbered = (): Pick<Portion, 'rows' | 'lines'> => ({
     rows,
     lines: rows.map((_, at) => place.row - rows.length + at + 1),
   });
@@ -111,9 +114,9 @@ function batchOf(file: Bytes, source: ValueSource, cursor: ValueCursor, data: Ui
     return { ...numbered(), next: asFailed(error), bytes: place.at };
   }
   if (place.at === cursor.at) return undefined;
-  const following = (): RowBatch | undefined => {
+  const following = (): Portion | undefined => {
     const more = file.peek?.(place.at, source.batch.bytes);
-    return more && batchOf(file, source, place, more);
+    return more && portionOf(file, source, place, more);
   };
   return { ...numbered(), next: place, bytes: place.at, following };
 }
@@ -123,8 +126,8 @@ export async function readValues(file: Bytes, stored: JsonObject, position: Json
   const cursor = position as ValueCursor | Failed;
   if ('failed' in cursor) return cursor;
   for (let { bytes } = source.batch; ; bytes = Math.min(bytes * 4, LONGEST_VALUE)) {
-    const batch = batchOf(file, source, cursor, await file.read(cursor.at, bytes));
-    if (batch) return batch;
+    const portion = portionOf(file, source, cursor, await file.read(cursor.at, bytes));
+    if (portion) return portion;
     if (bytes < LONGEST_VALUE) continue;
     return asFailed(
       rowTooLong(cursor.row + 1, ` It begins in line ${cursor.line + 1}, and may lack a closing bracket.`),

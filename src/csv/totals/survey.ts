@@ -1,6 +1,6 @@
 // Looks for a totals row before any row is handed over. Only a file whose end looks like one is added up, and that is
 // done a slice at a time, with the sums in the cursor, so that it costs flat memory and goes on after a crash.
-import type { RowBatch } from '../../engine/effects.ts';
+import type { Portion } from '../../engine/effects.ts';
 import { asFailed, caught, type Failed, Failure } from '../../language/failure.ts';
 import { isBlank } from '../../language/formats/records.ts';
 import { type Bytes, LineBreaks } from '../bytes.ts';
@@ -23,7 +23,7 @@ export type Omitted = {
   subtotals: Pick<ColumnSum, 'column' | 'mark'> | null;
 };
 
-export type Surveyed = Pick<RowBatch, 'notes'> & { next: Survey | (Cursor & { omitted?: Omitted }) | Failed };
+export type Surveyed = Pick<Portion, 'notes'> & { next: Survey | (Cursor & { omitted?: Omitted }) | Failed };
 
 const TAIL_BYTES = 16 * 1024;
 /** How often to take the tail from a later line, when it began inside a quoted cell. */

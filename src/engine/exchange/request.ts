@@ -81,7 +81,7 @@ function readReply({ machine, run }: RunContext, { read }: RequestPlan<RunContex
   try {
     return read(scope, reply.status, (template) => play(template, run.locals.value.tape ?? [], scope, () => {}));
   } catch (error) {
-    // The page that comes with an error status may be nothing that can be compared.
+    // The body that comes with an error status may be nothing that can be compared.
     if (reply.status < 400 || !(error instanceof Failure)) throw error;
     return {};
   }
@@ -139,7 +139,7 @@ export function compileRequestOperation(definition: RequestSettings, plan: Reque
       if (reply.status) context.note('request_answered', describe(run, reply), { ...reply });
       const { rejection, result: made } = readReply(context, plan, reply);
       const result = made === undefined ? { ...reply } : { ...reply, result: made };
-      // Asked only if it matters, since the page that comes with an error status may be nothing that it can compare.
+      // Asked only if it matters, since the body that comes with an error status may be nothing that it can compare.
       let rejected: boolean | undefined;
       const isRejected = (): boolean => {
         rejected ??= reply.status > 0 && (rejection !== undefined || failWhen(context, result));

@@ -12,7 +12,7 @@ const SPAN = 512;
 /** How much one commit goes through, of the keys that were stored before there was a list. */
 const AT_ONCE = { keys: 5000, chars: 8 * 1024 * 1024 };
 /** A delay's record holds its payload, so only a few are read together. */
-const PAGE = 20;
+const READ_TOGETHER = 20;
 
 function blockOf(id: number): number {
   return Math.floor(id / SPAN) + 1;
@@ -69,15 +69,15 @@ export class KeyList {
   private catchUp(): void {
     const { core, records } = this;
     const unlisted = core.unlistedKeys;
-    for (let [keys, chars] = [0, 0]; unlisted && keys < AT_ONCE.keys && chars < AT_ONCE.chars; keys += PAGE) {
-      const rows = records.list('key', sortable(Math.max(unlisted.after, core.floor)), PAGE);
+    for (let [keys, chars] = [0, 0]; unlisted && keys < AT_ONCE.keys && chars < AT_ONCE.chars; keys += READ_TOGETHER) {
+      const rows = records.list('key', sortable(Math.max(unlisted.after, core.floor)), READ_TOGETHER);
       for (const [, text] of rows) {
         const key = JSON.parse(text) as Key;
         if (!key.held) this.add(key);
         unlisted.after = key.id;
         chars += text.length;
       }
-      if (rows.length === PAGE && unlisted.after < unlisted.last) continue;
+      if (rows.length === READ_TOGETHER && unlisted.after < unlisted.last) continue;
       delete core.unlistedKeys;
       return;
     }

@@ -9,7 +9,7 @@ import type { Key } from '../state/state.ts';
 import { sortable } from '../storage/rows.ts';
 
 /** A delay's record holds its payload, so only a few are read together. */
-const PAGE = 20;
+const READ_TOGETHER = 20;
 /** How much one slice of the search reads. */
 const AT_ONCE = { keys: 5000, chars: 8 * 1024 * 1024 };
 
@@ -53,8 +53,8 @@ export class Targets {
   search(machine: Machine, ignored: ReadonlySet<number> = new Set()): string | undefined | null {
     if (![...stepIdsOf(this.old)].some((step) => this.obstacleAt(step, {}))) return undefined;
     machine.keys.flush();
-    for (let [keys, chars] = [0, 0]; keys < AT_ONCE.keys && chars < AT_ONCE.chars; keys += PAGE) {
-      const rows = machine.records.list('key', sortable(Math.max(this.searched, machine.core.floor)), PAGE);
+    for (let [keys, chars] = [0, 0]; keys < AT_ONCE.keys && chars < AT_ONCE.chars; keys += READ_TOGETHER) {
+      const rows = machine.records.list('key', sortable(Math.max(this.searched, machine.core.floor)), READ_TOGETHER);
       for (const [, text] of rows) {
         const { id, name, step, delay } = JSON.parse(text) as Key;
         const obstacle = ignored.has(id) ? undefined : this.obstacleAt(step, delay?.lane ? undefined : delay?.request);
@@ -62,7 +62,7 @@ export class Targets {
         this.searched = id;
         chars += text.length;
       }
-      if (rows.length < PAGE) return undefined;
+      if (rows.length < READ_TOGETHER) return undefined;
     }
     return null;
   }

@@ -55,7 +55,7 @@ export function endRow(machine: Machine, run: Run): void {
 /** Lets go of the copy of a file, which is kept for as long as its run, even a failed one, may read from it. */
 export function dropCopy(machine: Machine, run: Run): void {
   const { core } = machine;
-  machine.batches.delete(run.id);
+  machine.portions.delete(run.id);
   if (run.copy === null) return;
   core.copies = core.copies.filter((copy) => copy !== run.copy);
   machine.outbox.post({ type: 'dropSource', copy: run.copy });

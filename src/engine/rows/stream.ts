@@ -1,5 +1,5 @@
-// A step's `stream`. The host copies the file once and hands over batches; the run keeps a batch's cursor and how
-// many of its rows it has taken, so after a crash it asks for that batch again and goes on at the same row.
+// A step's `stream`. The host copies the file once and hands its rows over in portions. The run keeps a portion's cursor
+// and how many of its rows it has taken, so after a crash it asks for that portion again and goes on at the same row.
 
 import { columnsRead } from '../../language/definition/reads.ts';
 import type { Definition, Step, StreamDefinition } from '../../language/definition/schema.ts';
@@ -9,7 +9,7 @@ import { buildRequest, requestFields } from '../../language/messages/request.ts'
 import { compileChoice, FILE_TYPES, TOTALS_ROWS } from '../../language/template/choices.ts';
 import { compileNumber, compileOptionalNumber, WHOLE } from '../../language/template/ranges.ts';
 import { compileTemplate, compileText, type Scope } from '../../language/template/template.ts';
-import type { HttpReply, OpenedStream, RowBatch, StreamSettings, Unreachable } from '../effects.ts';
+import type { HttpReply, OpenedStream, Portion, StreamSettings, Unreachable } from '../effects.ts';
 import { compileExchange } from '../exchange/exchange.ts';
 import { labelOf, noteSecrets, readyToSend } from '../exchange/request.ts';
 import { retryOrFail } from '../exchange/retry.ts';
@@ -117,24 +117,21 @@ function compileOpen(stream: StreamDefinition, template: MessageTemplate<StreamS
   });
 }
 
-/**
- * Here a batch is the rows of one read, and not those of the setting `batch`. It keeps about this much of its file in
- * memory, unless it is the whole of a small one.
- */
-const BATCH_BYTES = 2 * 1024 * 1024;
-const BYTES_IN_HAND = 8 * BATCH_BYTES;
+/** A portion keeps about this much of its file in memory, unless it is the whole of a small one. */
+const HELD_BYTES = 2 * 1024 * 1024;
+const BYTES_IN_HAND = 8 * HELD_BYTES;
 
-/** Each of a thousand open rows may stream a file of its own. A batch that is let go is read again when it is needed. */
-function makeRoom(batches: Machine['batches']): void {
+/** Each of a thousand open rows may stream a file of its own. A portion that is let go is read again when it is needed. */
+function makeRoom(portions: Machine['portions']): void {
   let bytes = 0;
-  for (const [id, batch] of [...batches].reverse()) {
+  for (const [id, portion] of [...portions].reverse()) {
     // Cells take several times the memory of their text.
-    bytes += batch.next === null ? Math.min(8 * batch.bytes, BATCH_BYTES) : BATCH_BYTES;
-    if (bytes > BYTES_IN_HAND) batches.delete(id);
+    bytes += portion.next === null ? Math.min(8 * portion.bytes, HELD_BYTES) : HELD_BYTES;
+    if (bytes > BYTES_IN_HAND) portions.delete(id);
   }
 }
 
-const refill: Operation<RowBatch, RunContext> = {
+const refill: Operation<Portion, RunContext> = {
   start: ({ machine, run }) => awaitEffect(machine, run),
   effect({ run }) {
     const { source, cursor } = (run.loop as Loop).stream as Stream;
@@ -147,33 +144,33 @@ const refill: Operation<RowBatch, RunContext> = {
     gathering.cut = true;
     return true;
   },
-  resume({ machine, run }, batch) {
-    makeRoom(machine.batches);
-    machine.batches.set(run.id, batch);
+  resume({ machine, run }, portion) {
+    makeRoom(machine.portions);
+    machine.portions.set(run.id, portion);
     return 'next';
   },
 };
 
 function readAhead(machine: Machine, run: Run, stream: Stream): Json[] | null | typeof NEEDS_ROWS {
   if (stream.cursor === null) return null;
-  const batch = machine.batches.get(run.id);
-  if (!batch) return NEEDS_ROWS;
-  const row = batch.rows[stream.taken];
+  const portion = machine.portions.get(run.id);
+  if (!portion) return NEEDS_ROWS;
+  const row = portion.rows[stream.taken];
   if (row) {
-    stream.aheadLine = batch.lines?.[stream.taken];
+    stream.aheadLine = portion.lines?.[stream.taken];
     stream.taken++;
     if (stream.secrets && (stream.secrets === 'unlisted' || machine.secrets.incomplete)) machine.secrets.addTexts(row);
     return row;
   }
-  machine.batches.delete(run.id);
-  stream.taken -= batch.rows.length;
-  stream.cursor = batch.next;
+  machine.portions.delete(run.id);
+  stream.taken -= portion.rows.length;
+  stream.cursor = portion.next;
   // Splitting a file into cells takes about a quarter as long as copying as much JSON.
-  machine.spend((batch.bytes - stream.bytes + (batch.surveyed ?? 0)) / 4);
-  for (const { event, message } of batch.notes ?? []) machine.log.note(event, run, message);
-  stream.bytes = batch.bytes;
-  const following = batch.rows.length > 0 ? batch.following?.() : undefined;
-  if (following) machine.batches.set(run.id, following);
+  machine.spend((portion.bytes - stream.bytes + (portion.surveyed ?? 0)) / 4);
+  for (const { event, message } of portion.notes ?? []) machine.log.note(event, run, message);
+  stream.bytes = portion.bytes;
+  const following = portion.rows.length > 0 ? portion.following?.() : undefined;
+  if (following) machine.portions.set(run.id, following);
   return readAhead(machine, run, stream);
 }
 

@@ -1,7 +1,7 @@
 // How many step runs and requests have followed from one call or one row, which is what stops a loop that never ends.
 //
 // A budget is a plain value in its call, row or lane. Once a short delay follows from it, its counts move to a pool: a
-// record that the delays share. With a copy each, steps that fork would multiply the budget along with themselves.
+// record that the delays share. With a copy each, a step that sets several delays would multiply the budget.
 import { Failure } from '../../language/failure.ts';
 import { LIMITS } from '../../language/limits.ts';
 import type { Machine } from '../state/machine.ts';

@@ -6,15 +6,15 @@ import { Table } from '../storage/table.ts';
 
 /** So many are listed in the turn itself, which every commit writes. */
 const IN_TURN = 16;
-/** The others are listed in pages, each for so many ids. Runs that begin together therefore share a page. */
-const IDS_IN_PAGE = 256;
+/** The others are listed in blocks, each for so many ids. Runs that begin together therefore share a block. */
+const IDS_IN_BLOCK = 256;
 
 export class BusyRuns {
-  private readonly pages: Table<number[]>;
+  private readonly blocks: Table<number[]>;
   private unissuedIds: Set<number> | undefined;
 
   constructor(private readonly machine: Machine) {
-    this.pages = new Table(machine.records, 'busy');
+    this.blocks = new Table(machine.records, 'busy');
   }
 
   get count(): number {
@@ -37,8 +37,8 @@ export class BusyRuns {
       turn.busy.push(run.id);
       return;
     }
-    const page = Math.floor(run.id / IDS_IN_PAGE);
-    (this.pages.find(page) ?? this.pages.add(page, [])).push(run.id);
+    const block = Math.floor(run.id / IDS_IN_BLOCK);
+    (this.blocks.find(block) ?? this.blocks.add(block, [])).push(run.id);
     turn.paged = (turn.paged ?? 0) + 1;
   }
 
@@ -52,18 +52,18 @@ export class BusyRuns {
       turn.busy.splice(at, 1);
       return;
     }
-    const page = Math.floor(id / IDS_IN_PAGE);
-    const ids = this.pages.get(page);
+    const block = Math.floor(id / IDS_IN_BLOCK);
+    const ids = this.blocks.get(block);
     ids.splice(ids.indexOf(id), 1);
-    if (ids.length === 0) this.pages.delete(page);
+    if (ids.length === 0) this.blocks.delete(block);
     turn.paged = (turn.paged ?? 0) - 1;
   }
 
   all(): number[] {
     const { turn, floor } = this.machine.core;
     if (!turn?.paged) return [...(turn?.busy ?? [])];
-    const pages = this.pages.list(floor < IDS_IN_PAGE ? null : Math.floor(floor / IDS_IN_PAGE) - 1, turn.paged + 1);
-    return [...turn.busy, ...pages.flat().filter((id) => id > floor)];
+    const blocks = this.blocks.list(floor < IDS_IN_BLOCK ? null : Math.floor(floor / IDS_IN_BLOCK) - 1, turn.paged + 1);
+    return [...turn.busy, ...blocks.flat().filter((id) => id > floor)];
   }
 
   /** For when the floor has risen over them all. */
@@ -72,6 +72,6 @@ export class BusyRuns {
   }
 
   flush(): void {
-    this.pages.flush();
+    this.blocks.flush();
   }
 }

@@ -1,9 +1,10 @@
 // Loops that go through a delay. One that really waits starts its budget afresh each time, so that a poll can go on
-// for years. A loop that also forks would then double for ever, so its extra branches are counted while they live.
+// for years. A loop that sets two delays for its next round would then double for ever, so the extra ones are counted
+// while they live. They are its offshoots, which the stored state calls `forks` and `forked`.
 //
 // A delay is part of a loop if the same step has set a delay for the same target on the way to it. The first such
-// delay under a call carries that call's loop on, and any other is a fork. So a million rows that each begin a poll
-// make no fork, and nor does a poll that sets a reminder each time round.
+// delay under a call carries that call's loop on, and any other is an offshoot. So a million rows that each begin a poll
+// make no offshoot, and nor does a poll that sets a reminder each time round.
 import { Failure } from '../../language/failure.ts';
 import { LIMITS } from '../../language/limits.ts';
 import type { Machine } from '../state/machine.ts';
@@ -22,13 +23,13 @@ function afresh(depth: number): Pick<Delay, 'budget' | 'depth'> {
   return { budget: freshBudget(), depth: Math.min(depth, LIMITS.workflowDepth) };
 }
 
-/** Whether the new delay is on a fork, be that a new one or the one that its call was on. */
-function branchFrom(machine: Machine, call: Call, edge: string): true | undefined {
+/** Counts a delay that is part of a loop. True if it begins an offshoot, or carries on the one that its call was on. */
+function carryOn(machine: Machine, call: Call, edge: string): true | undefined {
   const { core } = machine;
   const { continued, forked } = call;
   const limit = limitOf(machine, 'steps');
   const { count = 0, stopped } = core.forks ?? {};
-  // From the first fork too many, the whole loop is stopped. Otherwise each branch that failed would make room for another.
+  // One offshoot too many stops the whole loop. Otherwise each one that failed would make room for another.
   if (stopped ? continued || forked || stopped.includes(edge) : continued && count >= limit) {
     core.forks = { ...core.forks, count, stopped: [...new Set([...(stopped ?? []), ...(call.trail ?? [])])] };
     const cause = `A loop with a delay has forked into more than ${limit} branches.`;
@@ -45,7 +46,7 @@ export function lineageFor(machine: Machine, run: Run, key: Key, due: number | n
   const call = machine.calls.get(run.call);
   const { trail, depth } = call;
   const repeats = trail?.includes(edgeOf(key)) === true;
-  const forked = repeats ? branchFrom(machine, call, edgeOf(key)) : undefined;
+  const forked = repeats ? carryOn(machine, call, edgeOf(key)) : undefined;
   const loops = repeats || key.step === key.from;
   if (due !== null && due - machine.ports.now() >= RENEWING_MS) return { trail, forked, ...afresh(depth) };
   if (due === null && !loops) return { trail, forked, depth, budget: freshBudget() };

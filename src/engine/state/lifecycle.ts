@@ -110,7 +110,7 @@ export function stopEverything(machine: Machine): void {
   machine.outbox.resume();
   machine.timers.forget();
   machine.busy.forget();
-  machine.batches.clear();
+  machine.portions.clear();
   machine.results.clear();
 }
 

@@ -2,7 +2,7 @@ import { Failure } from '../../language/failure.ts';
 import { exceedsNesting, type Json, mapLeaves, parseJson, stringifyJson, walk } from '../../language/json/json.ts';
 import { LIMITS } from '../../language/limits.ts';
 import { BYTES_PER_FUEL } from '../../language/template/fuel.ts';
-import type { ChildResult, Result, RowBatch } from '../effects.ts';
+import type { ChildResult, Portion, Result } from '../effects.ts';
 import { FileTable } from '../files/file-table.ts';
 import { KeyList } from '../keys/key-list.ts';
 import type { Ports, RunnableVersion } from '../ports.ts';
@@ -23,7 +23,7 @@ import { Log } from './log.ts';
 import { Path } from './path.ts';
 import type { Backlog, Call, Child, Core, Key, Locals, Pool, Run, SpentKey, Stock, WholeFile } from './state.ts';
 
-/** In V8 a cell's text points into the text of its whole batch. Unless it is copied, saving it keeps the batch alive. */
+/** In V8 a cell's text points into the text of its whole portion. Unless it is copied, saving it keeps the portion alive. */
 function detach(leaf: Json): Json {
   return typeof leaf === 'string' && leaf.length > 12 ? `${leaf} `.slice(0, -1) : leaf;
 }
@@ -81,7 +81,7 @@ export class Machine {
   /** Set while a row that overlaps others is running. */
   rowMemory: RowMemory | undefined;
   /** The rows in hand, by run. They are never stored, since they can be read again. */
-  readonly batches = new Map<number, RowBatch>();
+  readonly portions = new Map<number, Portion>();
   /** Results that their runs have yet to see. The next commit stores those that are still here. */
   readonly results = new Map<number, Result | ChildResult>();
   /** The lines written since the last commit, by file. */

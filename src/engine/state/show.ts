@@ -43,8 +43,9 @@ function showProgress(machine: Machine): Progress | null {
   const run = liveRun(machine, machine.core.streaming ?? 0);
   if (!run?.loop) return null;
   const { rows, count, stream } = run.loop;
-  const batch = machine.batches.get(run.id);
-  const share = stream && batch?.rows.length ? (stream.taken / batch.rows.length) * (batch.bytes - stream.bytes) : 0;
+  const portion = machine.portions.get(run.id);
+  const share =
+    stream && portion?.rows.length ? (stream.taken / portion.rows.length) * (portion.bytes - stream.bytes) : 0;
   const inPass = (run.failure?.phase ?? run.phase) === 'rowPass';
   const passes = run.openLanes + (inPass ? 1 : 0);
   const open = passes === 0 ? 0 : (run.loop.batch?.rows ?? 1) + (passes - 1) * (run.loop.batchSize ?? 1);

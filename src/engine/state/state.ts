@@ -16,8 +16,9 @@ export interface Turn {
   root: number;
   call: number;
   ready: number[];
-  /** Runs that await an effect, and keep the turn meanwhile: the first few, and how many more. Use `machine.busy`. */
+  /** Runs that await an effect, and keep the turn meanwhile: the first few of them. Use `machine.busy`. */
   busy: number[];
+  /** How many more there are, which `busy-runs.ts` lists in records of their own. */
   paged?: number;
 }
 
@@ -74,7 +75,7 @@ export interface Core {
   log?: { open: number; counted: number; all: Shelf; failures: Shelf };
   /** The ids of keys that were stored before there was a `KeyList`, and are not in it yet. */
   unlistedKeys?: { after: number; last: number };
-  /** How many forks of delayed loops there are, and, once they were too many, the `trail` of the loops to stop. */
+  /** How many offshoots delayed loops have and, once they were too many, the `trail` of those to stop. See `loops.ts`. */
   forks?: { count: number; stopped?: string[]; reported?: true };
   /** How many instances were started, by this one or under it, by a workflow that runs itself. */
   recursions?: number;
@@ -146,7 +147,7 @@ export interface Lineage {
   budget: Budget;
   /** Which steps have set a delay for which targets on the way here, each pair once. */
   trail?: string[];
-  /** Set if it is on a fork of a loop, and so counts in `Core.forks`. */
+  /** Set if it is on an offshoot of a loop, and so counts in `Core.forks`. */
   forked?: true;
   row?: RowPlace;
 }
@@ -234,7 +235,7 @@ export interface Superseded {
 
 export interface Stream {
   source: JsonObject;
-  /** Where the batch in hand begins, or null past the end, and how many of its rows are taken. */
+  /** Where the portion in hand begins, or null past the end, and how many of its rows are taken. */
   cursor: Json;
   taken: number;
   /** One row is read ahead, so that the last is known to be the last. */

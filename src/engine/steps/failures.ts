@@ -87,7 +87,7 @@ export function concludeFailure(machine: Machine, run: Run): Flow {
     return 'stop';
   }
   run.state = 'failed';
-  machine.batches.delete(run.id);
+  machine.portions.delete(run.id);
   if (branchOf(machine, run)) {
     stallParents(machine, run, 1);
     leaveStuck(machine, run);

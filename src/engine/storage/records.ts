@@ -1,12 +1,12 @@
 import type { Ports } from '../ports.ts';
 import { FORMAT, upgradeRecord } from '../upgrades/upgrades.ts';
 import { type Layer, layerOf, linesOf } from './layer.ts';
-import { Pages } from './pages.ts';
 import { byKey, type Row, type Rows, type Transaction } from './rows.ts';
+import { Stack } from './stack.ts';
 
 const HEAD = 'head';
 const HEAD_CHARS = 32 * 1024;
-/** With more runs than this, a full head becomes a page. */
+/** With more runs than this, a full head goes on the stack. */
 const FEW_RUNS = 16;
 /** A stored record begins with the format that it was written in. One that does not is in format 1. */
 const MARK = `${FORMAT}:`;
@@ -22,7 +22,7 @@ export class Records {
   /** How much has been read so far. What is read stays in memory until the next commit, so loops watch this. */
   charsRead = 0;
   private head: Layer = new Map();
-  private readonly pages = new Pages();
+  private readonly stack = new Stack();
   /** The records that are known to have no row of their own. */
   private readonly unspilled = new Set<string>();
   private spilled = false;
@@ -40,16 +40,16 @@ export class Records {
     if (row === undefined) return;
     this.sealing = row.startsWith(SEALED);
     const text = this.opened(row);
-    const [format, spilled, pages = 0] = JSON.parse(text.split('\n', 1)[0] ?? '') as [number, boolean, number?];
+    const [format, spilled, layers = 0] = JSON.parse(text.split('\n', 1)[0] ?? '') as [number, boolean, number?];
     if (format > FORMAT) throw new Error(`This instance is stored in format ${format}, which needs a newer release.`);
     this.spilled = spilled;
     this.head = layerOf(text);
-    this.pages.load(pages, (key) => this.opened(rows.get(key) ?? ''));
+    this.stack.load(layers, (key) => this.opened(rows.get(key) ?? ''));
   }
 
   get(key: string): string | undefined {
     let stored = this.head.get(key);
-    if (stored === undefined) stored = this.pages.records.get(key);
+    if (stored === undefined) stored = this.stack.records.get(key);
     if (stored === undefined && this.spilled) stored = this.rows.get(key);
     this.charsRead += stored?.length ?? 0;
     return stored ? this.read(key, stored) : undefined;
@@ -57,13 +57,13 @@ export class Records {
 
   /** `isNew` promises that there is no such record yet. If it is deleted before it spills, no row has to be. */
   put(key: string, value: string, isNew = false): void {
-    if (isNew && !this.head.has(key) && !this.pages.records.has(key)) this.unspilled.add(key);
+    if (isNew && !this.head.has(key) && !this.stack.records.has(key)) this.unspilled.add(key);
     this.head.set(key, MARK + value);
     this.changes++;
   }
 
   delete(key: string): void {
-    if (this.pages.records.has(key) || !this.forget(key)) this.head.set(key, null);
+    if (this.stack.records.has(key) || !this.forget(key)) this.head.set(key, null);
     else this.head.delete(key);
     this.changes++;
   }
@@ -72,7 +72,7 @@ export class Records {
   list(folder: string, after: string, limit: number): Row[] {
     const [from, before] = [`${folder}/${after}`, `${folder}0`];
     const recent: [string, string | null][] = [];
-    for (const layer of [this.pages.records, this.head]) {
+    for (const layer of [this.stack.records, this.head]) {
       for (const row of layer) if (row[0] > from && row[0] < before) recent.push(row);
     }
     const deleted = recent.filter(([, value]) => value === null).length;
@@ -96,7 +96,7 @@ export class Records {
 
   wipe(): void {
     this.head.clear();
-    this.pages.empty();
+    this.stack.empty();
     this.unspilled.clear();
     this.spilled = false;
     this.wiped = true;
@@ -106,17 +106,17 @@ export class Records {
   /** What has changed since the last call, or null. `runs` is how many the instance has. */
   takeTransaction(runs = 0): Transaction | null {
     if (this.changes === 0) return null;
-    const { pages } = this;
-    const isCrowded = runs > (pages.count > 0 ? 1 : FEW_RUNS);
+    const { stack } = this;
+    const isCrowded = runs > (stack.count > 0 ? 1 : FEW_RUNS);
     let writes: Transaction['writes'] = [];
     let lines = linesOf(this.head);
-    if (lines.length > HEAD_CHARS || this.mustSpill || (pages.count > 0 && !isCrowded)) {
-      const staysPaged = isCrowded && !this.mustSpill && pages.hasRoomFor(lines);
-      writes = staysPaged ? pages.add(this.head, lines, (key) => this.forget(key)) : this.spillAll();
+    if (lines.length > HEAD_CHARS || this.mustSpill || (stack.count > 0 && !isCrowded)) {
+      const staysStacked = isCrowded && !this.mustSpill && stack.hasRoomFor(lines);
+      writes = staysStacked ? stack.add(this.head, lines, (key) => this.forget(key)) : this.spillAll();
       lines = '';
       this.head = new Map();
     }
-    const title = pages.count > 0 ? [FORMAT, this.spilled, pages.count] : [FORMAT, this.spilled];
+    const title = stack.count > 0 ? [FORMAT, this.spilled, stack.count] : [FORMAT, this.spilled];
     writes.push([HEAD, JSON.stringify(title) + lines]);
     if (this.sealing) writes = writes.map(([key, value]) => [key, value && SEALED + this.sealer.seal(value)]);
     const transaction = { wipe: this.wiped, writes };
@@ -131,11 +131,11 @@ export class Records {
   }
 
   private spillAll(): Transaction['writes'] {
-    const records = [...new Map([...this.pages.records, ...this.head])];
+    const records = [...new Map([...this.stack.records, ...this.head])];
     const writes = records.filter(([key, value]) => value !== null || !this.forget(key));
     this.unspilled.clear();
     this.spilled = true;
-    return [...writes, ...this.pages.empty()];
+    return [...writes, ...this.stack.empty()];
   }
 
   private opened(row: string): string {

@@ -1,9 +1,9 @@
 import { checkSize } from '../template/scope.ts';
 
-/** Joins in batches: millions of small pieces, whether in an array or added with +=, would outweigh their text. */
+/** Joins its pieces every so often: millions of small pieces, whether in an array or added with +=, would outweigh their text. */
 export class TextBuilder {
   private text = '';
-  private batch: string[] = [];
+  private pieces: string[] = [];
   private size = 0;
   private readonly what: string;
 
@@ -15,12 +15,12 @@ export class TextBuilder {
   add(piece: string): void {
     this.size += piece.length;
     checkSize(this.size, this.what);
-    if (this.batch.push(piece) >= 4096) this.finish();
+    if (this.pieces.push(piece) >= 4096) this.finish();
   }
 
   finish(): string {
-    this.text += this.batch.join('');
-    this.batch = [];
+    this.text += this.pieces.join('');
+    this.pieces = [];
     return this.text;
   }
 }

@@ -141,7 +141,7 @@ export function formScreen(page: FilledPage | undefined, words: Words, state: Fo
   );
 }
 
-export function noticeScreen(title: string, words: Words, ...lines: (string | undefined)[]): Screen {
+export function textScreen(title: string, words: Words, ...lines: (string | undefined)[]): Screen {
   return screen(
     title,
     words,
@@ -151,7 +151,7 @@ export function noticeScreen(title: string, words: Words, ...lines: (string | un
 
 export function doneScreen(page: FilledPage | undefined, words: Words): Screen {
   const done = page?.done ?? words.done;
-  return page?.title ? noticeScreen(page.title, words, done) : noticeScreen(done, words);
+  return page?.title ? textScreen(page.title, words, done) : textScreen(done, words);
 }
 
 function timeText(time: number, timeZone: string, { lang = 'en-GB' }: Words): string {
@@ -167,5 +167,5 @@ export function spentScreen(
   timezone = 'UTC',
 ): Screen {
   const when = at === undefined ? undefined : words.when.replaceAll('{time}', timeText(at, timezone, words));
-  return noticeScreen(page?.title ?? words.spent, words, words[ending], when);
+  return textScreen(page?.title ?? words.spent, words, words[ending], when);
 }

@@ -25,8 +25,8 @@ function newTrip(env: Env): Trip {
 }
 
 /**
- * Reads from the catalog. Reads that are begun with no `await` between them travel as one batch, and see the database
- * at one moment. A batch names its columns, so no two of one select may have the same name.
+ * Reads from the catalog. Reads that are begun with no `await` between them share a round trip, and see the database
+ * at one moment. D1's `batch` names its columns, so no two of one select may have the same name.
  */
 export async function readTogether<Query extends Select>(
   env: Env,

@@ -21,7 +21,12 @@ export async function openStored(
     stored = { ...kept, key: sheetKey, size };
     return new BlockReader(env, stored, 'sample');
   }
-  const options = { charset, batchBytes: env.sizes?.batchBytes, keepSheet, inBulk: new BlockReader(env, kept, 'rows') };
+  const options = {
+    charset,
+    portionBytes: env.sizes?.portionBytes,
+    keepSheet,
+    inBulk: new BlockReader(env, kept, 'rows'),
+  };
   const opened = await openFile(new BlockReader(env, kept, 'sample'), stream, options);
   return { ...opened, source: { ...opened.source, ...stored } };
 }

@@ -1,6 +1,6 @@
 import { Buffer } from 'node:buffer';
 import type { Bytes } from '../../csv/bytes.ts';
-import { readBatch } from '../../csv/file.ts';
+import { readPortion } from '../../csv/file.ts';
 import type { Results } from '../../engine/effects.ts';
 import type { Json, JsonObject } from '../../language/json/json.ts';
 import type { Env } from '../../platform/env.ts';
@@ -79,7 +79,7 @@ export class BlockReader implements Bytes {
 /** Enough for one stream, and for another that a step opens for each of its rows. Further ones read R2 again. */
 const FILES_KEPT = 2;
 
-/** Reads the batches of one instance's streams. */
+/** Reads the portions of one instance's streams. */
 export class RowReader {
   #files: BlockReader[] = [];
 
@@ -90,8 +90,8 @@ export class RowReader {
     const file =
       this.#files.find((kept) => kept.stored.key === stored.key) ?? new BlockReader(this.env, stored, 'rows');
     this.#files = [file, ...this.#files.filter((kept) => kept !== file)].slice(0, FILES_KEPT);
-    const batch = await readBatch(file, source, cursor);
-    if ('failed' in batch || batch.next === null) this.#files = this.#files.filter((kept) => kept !== file);
-    return batch;
+    const portion = await readPortion(file, source, cursor);
+    if ('failed' in portion || portion.next === null) this.#files = this.#files.filter((kept) => kept !== file);
+    return portion;
   }
 }

@@ -1,6 +1,6 @@
 // Counts of what happened, by workflow and time. They hold nothing of any one instance, and outlive erasure.
 //
-// A row's `counts` is a JSON object, so that all that a batch adds to a workflow is one row written. Its names are:
+// A row's `counts` is a JSON object, so that all that one write adds to a workflow is one row written. Its names are:
 //   r17, f17   runs begun, and failures, in second 17 of a minute. In a longer span they are plain `r` and `f`
 //   d42        instances that completed with a duration in bin 42
 //   swaiting   how many more instances have this status than before

@@ -12,13 +12,14 @@ import { foldTallies } from './tallies.ts';
 
 const GATHER_MS = 200;
 const LOOK_MS = 25;
-const LONGEST_LIE_IN_MS = 400;
+const LONGEST_EXTRA_MS = 400;
 const PATIENCE_MS = 15_000;
 /** In characters of JSON. D1 takes 2 MB in one parameter. */
-const BATCH_SIZE = 300_000;
+const BUNDLE_SIZE = 300_000;
 const TIDY_MS = 5 * MINUTE_MS;
 
-interface Batch {
+/** The summaries that are written in one transaction. */
+interface Bundle {
   entries: Map<string, { revision: number; json: string }>;
   size: number;
   due: number;
@@ -27,7 +28,7 @@ interface Batch {
   state: 'gathering' | 'writing' | 'written' | Error;
 }
 
-const gatheringIn = perIsolate((): { batch: Batch | null; writeMs: number } => ({ batch: null, writeMs: 0 }));
+const gatheringIn = perIsolate((): { bundle: Bundle | null; writeMs: number } => ({ bundle: null, writeMs: 0 }));
 
 const tidied = perIsolate(() => ({ at: Number.NEGATIVE_INFINITY }));
 
@@ -73,20 +74,20 @@ async function tidy(env: Env): Promise<void> {
   }
 }
 
-async function write(env: Env, batch: Batch): Promise<void> {
-  const json = `[${[...batch.entries.values()].map((entry) => entry.json).join()}]`;
+async function write(env: Env, bundle: Bundle): Promise<void> {
+  const json = `[${[...bundle.entries.values()].map((entry) => entry.json).join()}]`;
   const statements = storing(json);
-  if (batch.hasFiles) statements.push(upsertFiles(json));
-  if (batch.lostFiles) statements.push(deleteLostFiles(json));
+  if (bundle.hasFiles) statements.push(upsertFiles(json));
+  if (bundle.lostFiles) statements.push(deleteLostFiles(json));
   await transact(env, statements);
   await tidy(env);
 }
 
-function join(env: Env, summary: Summary): Batch {
+function join(env: Env, summary: Summary): Bundle {
   const json = JSON.stringify(entryOf(withoutAdminKey(env, summary), env.clock.now()));
   const gathering = gatheringIn(env);
-  if (!gathering.batch || gathering.batch.size + json.length > BATCH_SIZE) {
-    gathering.batch = {
+  if (!gathering.bundle || gathering.bundle.size + json.length > BUNDLE_SIZE) {
+    gathering.bundle = {
       entries: new Map(),
       size: 0,
       due: env.clock.now() + GATHER_MS,
@@ -95,26 +96,26 @@ function join(env: Env, summary: Summary): Batch {
       state: 'gathering',
     };
   }
-  const { batch } = gathering;
+  const { bundle } = gathering;
   const { id, revision } = summary;
-  if (revision > (batch.entries.get(id)?.revision ?? -1)) batch.entries.set(id, { revision, json });
-  batch.size += json.length;
-  batch.hasFiles ||= summary.files.length > 0;
-  batch.lostFiles ||= summary.lostFiles === true;
-  return batch;
+  if (revision > (bundle.entries.get(id)?.revision ?? -1)) bundle.entries.set(id, { revision, json });
+  bundle.size += json.length;
+  bundle.hasFiles ||= summary.files.length > 0;
+  bundle.lostFiles ||= summary.lostFiles === true;
+  return bundle;
 }
 
-async function send(env: Env, batch: Batch): Promise<void> {
+async function send(env: Env, bundle: Bundle): Promise<void> {
   const gathering = gatheringIn(env);
-  if (gathering.batch === batch) gathering.batch = null;
-  batch.state = 'writing';
+  if (gathering.bundle === bundle) gathering.bundle = null;
+  bundle.state = 'writing';
   try {
     const began = env.clock.now();
-    await write(env, batch);
+    await write(env, bundle);
     gathering.writeMs = env.clock.now() - began;
-    batch.state = 'written';
+    bundle.state = 'written';
   } catch (error) {
-    batch.state = error as Error;
+    bundle.state = error as Error;
   }
 }
 
@@ -124,13 +125,14 @@ async function send(env: Env, batch: Batch): Promise<void> {
  * They share no promise, because workerd resets an object whose last work is resumed by another object's.
  */
 export async function indexInstance(env: Env, summary: Summary): Promise<void> {
-  const batch = join(env, summary);
-  // Each look costs a timer. So all but the first sleep on until the write is likely to be over, going by the last one.
-  const lieIn = batch.entries.size > 1 ? Math.min(1.5 * gatheringIn(env).writeMs + LOOK_MS, LONGEST_LIE_IN_MS) : 0;
-  await wait(env.clock, Math.max(0, Math.min(GATHER_MS, batch.due - env.clock.now())) + lieIn);
-  if (batch.state === 'gathering') void send(env, batch);
-  for (let waited = 0; batch.state !== 'written'; ) {
-    if (batch.state instanceof Error) throw batch.state;
+  const bundle = join(env, summary);
+  // Each look at the outcome costs a timer. So all but the first caller wait until the write is likely to be over,
+  // judging by how long the last one took.
+  const extraMs = bundle.entries.size > 1 ? Math.min(1.5 * gatheringIn(env).writeMs + LOOK_MS, LONGEST_EXTRA_MS) : 0;
+  await wait(env.clock, Math.max(0, Math.min(GATHER_MS, bundle.due - env.clock.now())) + extraMs);
+  if (bundle.state === 'gathering') void send(env, bundle);
+  for (let waited = 0; bundle.state !== 'written'; ) {
+    if (bundle.state instanceof Error) throw bundle.state;
     if (waited > PATIENCE_MS) throw new Failure('unavailable', 'The index did not answer in time.');
     const pause = LOOK_MS + waited / 4;
     await wait(env.clock, pause);
@@ -144,7 +146,7 @@ export async function hasInstance(env: Env, id: string, revision: number): Promi
 }
 
 export async function unindexInstance(env: Env, id: string): Promise<void> {
-  gatheringIn(env).batch?.entries.delete(id);
+  gatheringIn(env).bundle?.entries.delete(id);
   await transact(env, removing(id));
 }
 

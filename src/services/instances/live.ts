@@ -9,7 +9,7 @@ import { listWorkflowIds } from '../catalog/workflows.ts';
 import { index, type LiveRow, type Selection } from '../index/index.ts';
 import { askInstance } from './client.ts';
 
-/** An instance is indexed once it rests or has run for a second, in a batch that gathers for a fifth of one. */
+/** An instance is indexed once it rests or has run for a second, by a write that waits a fifth of a second for others. */
 export const INDEX_LAG_MS = 1500;
 const LIVE: (Status | null)[] = ['running', 'waiting', 'paused', 'failed'];
 const AT_ONCE = 25;

@@ -22,12 +22,12 @@ function logOf(env: Env, uid: string): Remote<RefusalLog> {
 export function noteRefusal(env: Env, { uid }: PublishedWorkflow, trigger: Trigger, { code, message }: Failure): void {
   const now = env.clock.now();
   const record = { trigger, code, message: message.slice(0, MESSAGE_LENGTH), count: 1, first: now, time: now };
-  const batch = gathered(env).get(uid) ?? { records: [], writeAt: 0 };
-  gathered(env).set(uid, batch);
-  batch.records = mergeRefusals([record], batch.records);
+  const unwritten = gathered(env).get(uid) ?? { records: [], writeAt: 0 };
+  gathered(env).set(uid, unwritten);
+  unwritten.records = mergeRefusals([record], unwritten.records);
   // A write that is long overdue died with the request that owed it.
-  if (now < batch.writeAt + GATHER_MS) return;
-  batch.writeAt = now + GATHER_MS;
+  if (now < unwritten.writeAt + GATHER_MS) return;
+  unwritten.writeAt = now + GATHER_MS;
   env.inBackground(wait(env.clock, GATHER_MS).then(() => writeGathered(env, uid)));
 }
 
@@ -47,9 +47,9 @@ export async function notingRefusal<Value>(
 }
 
 async function writeGathered(env: Env, uid: string): Promise<void> {
-  const batch = gathered(env).get(uid);
+  const unwritten = gathered(env).get(uid);
   gathered(env).delete(uid);
-  if (batch) await logOf(env, uid).add(batch.records).catch(console.error);
+  if (unwritten) await logOf(env, uid).add(unwritten.records).catch(console.error);
 }
 
 export async function listRefusals(env: Env, { uid }: PublishedWorkflow): Promise<RefusalRecord[]> {

@@ -171,7 +171,7 @@ test('a retry goes on from the failed row, though the upload is gone', async () 
   const receiver = await mock((_, count) => ({ status: count === 3 ? 500 : 200 }));
   const file = await upload(numbers(30_000));
   const [read, send] = fanOut(file, receiver.url, 1);
-  // The rows that send lie in different batches.
+  // The rows that send lie in different portions.
   const [sends, joins] = read.eval[0].actions;
   read.eval = [
     { conditions: [compare('M{ {{loop.index}} % 6000 }', '==', 0)], actions: [sends] },
