@@ -11,7 +11,6 @@ import { storageFault } from '../../services/files/uploads.ts';
 import { SECRETS_HEADER } from '../../services/http/http.ts';
 import { typeForUtf8 } from '../../services/http/text.ts';
 import type { Outcome } from '../../services/instances/commands.ts';
-import { SANDBOX } from '../pages/pages.ts';
 import { accepted } from '../shapes.ts';
 import { holdsOurKey, KEY_HEADERS } from './auth.ts';
 import { serveFile } from './file-download.ts';
@@ -100,7 +99,13 @@ const RESERVED_HEADERS = new Set([
   'idempotent-replayed',
   'workflow-warnings',
 ]);
-const BODILESS = new Set([204, 205, 304]);
+/**
+ * The policy for content that users made. With no `allow-same-origin`, it gets an origin of its own and can't reach the
+ * console's storage.
+ */
+const SANDBOX = 'sandbox allow-scripts allow-forms allow-popups allow-modals allow-downloads';
+/** The statuses whose responses may have no body. */
+export const BODILESS = new Set([204, 205, 304]);
 
 async function fileReply(env: Env, instance: string, { id, extent }: NonNullable<Reply['file']>): Promise<Response> {
   const file = await findFile(env, id, extent).catch(storageFault);

@@ -2,8 +2,8 @@
 // everything, and a script would then retry or delete it all.
 import { z } from 'zod';
 import { invalidRequest } from '../../language/failure.ts';
+import { quoted, suggest } from '../../language/names.ts';
 import { oncePerObject } from '../../language/remember.ts';
-import { quoted, suggest } from '../../language/validate/problems.ts';
 import { gatherLabels } from '../../services/index/index.ts';
 import { queryOf } from './form.ts';
 import { readJson, readPayload } from './payload.ts';

@@ -1,13 +1,10 @@
-// The pages that the API serves to people, and the policy for content that users made.
+// The pages that the API serves to people.
 import { html, raw } from 'hono/html';
 import type { Element } from '../../language/pages/elements.ts';
 import type { Screen } from '../../language/pages/render.ts';
 import { PAGE_STYLE } from '../../language/pages/style.ts';
 
 export { html };
-
-/** With no `allow-same-origin`, the page gets an origin of its own and can't reach the console's storage. */
-export const SANDBOX = 'sandbox allow-scripts allow-forms allow-popups allow-modals allow-downloads';
 
 /** These pages' addresses are secrets. */
 export const PRIVATE = { 'referrer-policy': 'no-referrer', 'cache-control': 'no-store' };

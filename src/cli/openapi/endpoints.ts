@@ -3,7 +3,7 @@
 import { caught, Failure } from '../../language/failure.ts';
 import type { JsonObject } from '../../language/json/json.ts';
 import { asList, asObject } from '../../language/json/json.ts';
-import { suggest } from '../../language/validate/problems.ts';
+import { suggest } from '../../language/names.ts';
 import { type Description, textAt } from './description.ts';
 
 const VERBS = ['get', 'put', 'post', 'delete', 'options', 'head', 'patch', 'trace'];

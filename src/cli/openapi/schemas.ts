@@ -3,7 +3,7 @@
 
 import { caught } from '../../language/failure.ts';
 import { asList, asObject, isObject, type Json, type JsonObject, setOwn } from '../../language/json/json.ts';
-import { faultsOf } from '../../language/payload/keywords.ts';
+import { faultsOf, TYPES } from '../../language/payload/keywords.ts';
 import { type Description, textAt } from './description.ts';
 
 /** How much of one input is checked. Past either, a value is checked for its type alone, which also ends a cycle. */
@@ -13,7 +13,6 @@ const MOST_SCHEMAS = 80;
 const MOST_PARTS = 100;
 const LONGEST_HELP = 300;
 
-const TYPES = ['object', 'array', 'string', 'number', 'integer', 'boolean', 'null'];
 const BOUNDS = ['minimum', 'maximum', 'exclusiveMinimum', 'exclusiveMaximum', 'minLength', 'maxLength'];
 const COPIED = [...BOUNDS, 'minItems', 'maxItems', 'pattern', 'const'];
 const FORMATS = ['date', 'date-time', 'email', 'uuid'];

@@ -6,7 +6,7 @@ import { z } from 'zod';
 import { Failure } from '../../language/failure.ts';
 import { asObject, isObject, type Json, type JsonObject, walk } from '../../language/json/json.ts';
 import { pointer } from '../../language/json/pointer.ts';
-import { suggest } from '../../language/validate/problems.ts';
+import { suggest } from '../../language/names.ts';
 import type { Api } from '../api.ts';
 import { connect, originOf, type RemoteOptions } from '../connect.ts';
 import { filesUnder, isWorkflowFile } from '../sources/find.ts';

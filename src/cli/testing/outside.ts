@@ -1,6 +1,7 @@
 // The other side of a test's requests and emails: answers from its mocks, and keeps what was sent.
 
 import escapePattern from 'escape-string-regexp';
+import { BODILESS } from '../../api/http/calls.ts';
 import { parseMultipartForm } from '../../api/http/multipart.ts';
 import { collectFields } from '../../language/formats/fields.ts';
 import { isObject, type Json, type JsonObject, stringifyJson } from '../../language/json/json.ts';
@@ -20,8 +21,6 @@ export type SentEmail = {
   html: string | null;
   attachments: { name: string; text: Json }[];
 };
-
-const BODILESS = new Set([204, 205, 304]);
 
 /** `*` stands for any text. */
 function fits(pattern: string, text: string): boolean {

@@ -1,6 +1,6 @@
 import { Failure } from '../../language/failure.ts';
 import type { HttpRequest } from '../../language/messages/request.ts';
-import { quoted } from '../../language/validate/problems.ts';
+import { quoted } from '../../language/names.ts';
 import type { VaultSet } from '../ports.ts';
 
 /** The host uses whichever connection a request names, so a name that data chose must be held to the listed `sets` here. */

@@ -2,10 +2,10 @@
 // It quotes what the author wrote and at most one property's name, and never a value.
 import { caught } from '../../language/failure.ts';
 import { isObject, type Json, type JsonObject, walk } from '../../language/json/json.ts';
+import { nearest, quoted } from '../../language/names.ts';
 import type { Lookup } from '../../language/template/scope.ts';
 import { isStore, RESULT_PARTS, STORE_NAMES } from '../../language/template/stores.ts';
 import { isLiteral, sourceOf } from '../../language/template/syntax.ts';
-import { nearest, quoted } from '../../language/validate/problems.ts';
 import { maskKeys } from '../secrets/key-mask.ts';
 import type { StepScope } from './scope.ts';
 

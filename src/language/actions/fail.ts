@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { isDynamic, plainName } from '../definition/schema/common.ts';
-import { quoted } from '../validate/problems.ts';
+import { quoted } from '../names.ts';
 import { isText } from '../validate/workflow.ts';
 import { type Descriptor, schemaOf, shown } from './descriptor.ts';
 

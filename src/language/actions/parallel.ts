@@ -3,7 +3,7 @@ import { keysOf } from '../definition/reads/parts.ts';
 import { annotations, filled, json, plainName } from '../definition/schema/common.ts';
 import { marked } from '../definition/schema/roles.ts';
 import { LIMITS } from '../limits.ts';
-import { quoted } from '../validate/problems.ts';
+import { quoted } from '../names.ts';
 import { isText } from '../validate/workflow.ts';
 import { type Descriptor, schemaOf, shown } from './descriptor.ts';
 

@@ -2,8 +2,8 @@ import { z } from 'zod';
 import { actionsOf, entriesOf, objectOf } from '../definition/reads/parts.ts';
 import { filled, json, jsonObject, plainName, wholeNumber } from '../definition/schema/common.ts';
 import { pointer } from '../json/pointer.ts';
+import { quoted, suggest } from '../names.ts';
 import { placeholdersIn } from '../template/template.ts';
-import { quoted, suggest } from '../validate/problems.ts';
 import { hasRows, isConstant } from '../validate/workflow.ts';
 import { type CheckedAction, type Descriptor, namedResult, schemaOf, shown } from './descriptor.ts';
 

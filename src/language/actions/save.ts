@@ -9,8 +9,9 @@ import { flag, functionFlags } from '../functions/flag-schema.ts';
 import { readModifiers, readPattern } from '../functions/replace.ts';
 import { argumentsOf, MODES, parseLocation } from '../functions/save-flags.ts';
 import { isObject, type Json, walk } from '../json/json.ts';
+import { nearest, quoted } from '../names.ts';
 import { parsePath } from '../template/syntax.ts';
-import { nearest, quoted, type Report } from '../validate/problems.ts';
+import type { Report } from '../validate/problems.ts';
 import { isConstant, isText } from '../validate/workflow.ts';
 import { type Descriptor, schemaOf, shown } from './descriptor.ts';
 

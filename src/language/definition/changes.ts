@@ -1,5 +1,5 @@
 // What a draft changes against a version, in pieces that can each be taken back.
-import { isObject, type Json, type JsonObject, stringifyJson, walk } from '../json/json.ts';
+import { asObject, isObject, type Json, type JsonObject, stringifyJson, walk } from '../json/json.ts';
 
 /** `before` is missing from what was added, and `after` from what was removed. */
 export interface Change {
@@ -18,10 +18,6 @@ export interface Change {
 }
 
 type Steps = Map<string, JsonObject>;
-
-function asObject(definition: unknown): JsonObject {
-  return isObject(definition as Json) ? (definition as JsonObject) : {};
-}
 
 /** Null when a draft's steps can't be told apart by id. They are then compared as one property. */
 function stepsById({ steps = [] }: JsonObject): Steps | null {
@@ -73,7 +69,7 @@ function diffSteps(before: Steps, after: Steps): Change[] {
 
 /** Either side may be a draft with errors. `before` is null for a workflow that was never published. */
 export function diffDefinitions(before: unknown, after: unknown): Change[] {
-  const [old, draft] = [asObject(before), asObject(after)];
+  const [old, draft] = [asObject(before as Json), asObject(after as Json)];
   const [oldSteps, newSteps] = [stepsById(old), stepsById(draft)];
   const [oldProperties, newProperties] = [new Map(Object.entries(old)), new Map(Object.entries(draft))];
   if (!oldSteps || !newSteps) return diffProperties(oldProperties, newProperties);
@@ -100,7 +96,7 @@ function revertOrder(steps: Json[], order: Json[]): Json[] {
 
 /** A new draft without that one change. The draft given is left as it is. */
 export function revertChange<Draft>(draft: Draft, change: Change): Draft {
-  const definition = asObject(draft);
+  const definition = asObject(draft as Json);
   const { target, name, before } = change;
   if (target === 'app') return draft;
   if (target === 'property') {

@@ -2,10 +2,10 @@
 
 import type { Json } from '../json/json.ts';
 import { toNumber } from '../json/numbers.ts';
+import { listed } from '../names.ts';
 import { rememberingLast } from '../remember.ts';
 import { COST } from '../template/fuel.ts';
 import { checkSize, type Scope } from '../template/scope.ts';
-import { listed } from '../validate/problems.ts';
 import { ARGUMENTS, type Parameter, readValue, signatureOf, type ValueFunction, wrongArgument } from './function.ts';
 
 /** Takes the arguments in the order of the parameters, with undefined for one that is left out. */

@@ -1,6 +1,7 @@
 // The text that `streamTo` writes, and the names by which files and columns are reached.
 import { declaredAsUtf8 } from '../encodings.ts';
 import { Failure } from '../failure.ts';
+import { LINE_BREAK } from '../formats/records.ts';
 import { type Json, toText } from '../json/json.ts';
 import { checkSize } from '../template/scope.ts';
 import { compileParts, compileTemplate, type Piece, type Scope, type Template } from '../template/template.ts';
@@ -20,7 +21,6 @@ interface Row {
 }
 
 const NOTHING: Lines = { text: '', rows: 0 };
-const LINE_BREAK = /\r\n?|\n/g;
 const PAGE = /\.html?$/i;
 const FORMULA = /^(?:[\t\r]|\s*[=+\-@])/;
 const NUMBER_OR_PHONE = /^(?:[\d +\-().,]*|[+-]?\d+(?:\.\d+)?e[+-]?\d+)$/i;

@@ -12,7 +12,7 @@ function fold(title: string): string {
  * A name of its own for each column: a second `Phone` is `Phone 2`, and an untitled third column is `Column 3`.
  * A name that is made up never takes one that the file has, in any case or spacing.
  */
-export function columnNames(titles: readonly string[]): string[] {
+function columnNames(titles: readonly string[]): string[] {
   const taken = new Set(titles.map(fold));
   const lastNumbers = new Map<string, number>();
   return titles.map((title, column) => {

@@ -2,13 +2,13 @@
 // published it, a value that meets the broken part is refused.
 import { type Schema, type SchemaDraft, schemaKeyword } from '@cfworker/json-schema';
 import { isObject, type Json, type JsonObject } from '../json/json.ts';
-import { quoted, suggest } from '../validate/problems.ts';
+import { quoted, suggest } from '../names.ts';
 import { FORMATS } from './formats.ts';
 import { compileSchemaPattern } from './patterns.ts';
 import { REFERENCES } from './references.ts';
 
 const RE2 = 'with no lookahead, lookbehind, backreference or count over 1,000';
-const TYPES = ['object', 'array', 'string', 'number', 'integer', 'boolean', 'null'];
+export const TYPES = ['object', 'array', 'string', 'number', 'integer', 'boolean', 'null'];
 
 interface Rule {
   keywords: string[];

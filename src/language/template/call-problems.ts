@@ -3,7 +3,7 @@ import { caught } from '../failure.ts';
 import { parameterAt, readArgument, wrongCount } from '../functions/call.ts';
 import type { Parameter } from '../functions/function.ts';
 import { FUNCTIONS } from '../functions/table.ts';
-import { callAdvice } from '../validate/function-advice.ts';
+import { callAdvice } from './function-advice.ts';
 import type { TemplateProblem } from './inspect.ts';
 import { callsIn } from './stages.ts';
 import type { CallStage, PlaceholderNode } from './syntax.ts';

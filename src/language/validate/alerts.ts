@@ -3,7 +3,8 @@
 import { objectsIn, type Placed } from '../definition/reads/parts.ts';
 import { ALERT_EXAMPLES, ALERT_SETTINGS, type Alert, alertId, alertNeeds } from '../definition/schema/alerts.ts';
 import { isDynamic } from '../definition/schema/common.ts';
-import { quoted, type Report } from './problems.ts';
+import { quoted } from '../names.ts';
+import type { Report } from './problems.ts';
 import { type CheckedWorkflow, isText } from './workflow.ts';
 
 function checkSettings({ value: alert, path }: Placed<Alert>, report: Report): void {

@@ -7,8 +7,9 @@ import { conditionPlaceholders } from '../definition/reads.ts';
 import type { Comparison, Condition, Step } from '../definition/schema.ts';
 import { pointer } from '../json/pointer.ts';
 import { LIMITS } from '../limits.ts';
+import { nearest, quoted, suggest } from '../names.ts';
 import { checkRead, checkTexts, type Setting } from './placeholders.ts';
-import { nearest, quoted, type Report, suggest } from './problems.ts';
+import type { Report } from './problems.ts';
 import { type CheckedWorkflow, isText } from './workflow.ts';
 
 function checkUse(workflow: CheckedWorkflow, use: string, path: string, setting?: Setting): void {

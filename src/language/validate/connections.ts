@@ -4,8 +4,8 @@ import type { RequestDefinition } from '../definition/schema.ts';
 import type { Json } from '../json/json.ts';
 import { pointer } from '../json/pointer.ts';
 import { covers, patternsOf } from '../messages/host-patterns.ts';
+import { listed, quoted } from '../names.ts';
 import { checkSet } from './credentials.ts';
-import { listed, quoted } from './problems.ts';
 import { type CheckedWorkflow, isConstant, isText } from './workflow.ts';
 
 type Authenticated = Partial<Pick<RequestDefinition, 'auth' | 'url' | 'headers' | 'username' | 'password'>>;

@@ -1,7 +1,7 @@
 import { listOf } from '../definition/reads/parts.ts';
 import { isWithheld } from '../definition/schema/connection.ts';
+import { quoted, suggest } from '../names.ts';
 import type { Placeholder } from '../template/template.ts';
-import { quoted, suggest } from './problems.ts';
 import { type CheckedWorkflow, type CredentialSetInfo, isText } from './workflow.ts';
 
 /** How the vault writes an id. */

@@ -1,6 +1,6 @@
 // Step ids, and what points at steps and at other workflows.
 import { activeSteps, initialStepId, stepEdges, workflowReferences } from '../definition/reads.ts';
-import { nearest, quoted, suggest } from './problems.ts';
+import { nearest, quoted, suggest } from '../names.ts';
 import { type CheckedWorkflow, isText } from './workflow.ts';
 
 function checkEdges({ definition, steps, report }: CheckedWorkflow): void {

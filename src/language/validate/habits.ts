@@ -1,10 +1,10 @@
 // Syntax that people bring from JavaScript, n8n, Handlebars, Liquid and JSONPath, each with how Stepwell says it.
 // All of it is a warning: a key can hold any character, and text may be meant for another tool.
 
+import { CHOICE, callAdvice, EACH, functionAdvice, STORE } from '../template/function-advice.ts';
 import { isStore } from '../template/stores.ts';
 import { parseTemplate } from '../template/syntax.ts';
 import type { Placeholder } from '../template/template.ts';
-import { CHOICE, callAdvice, EACH, functionAdvice, STORE } from './function-advice.ts';
 
 interface Habit {
   shape: RegExp;

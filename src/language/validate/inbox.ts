@@ -5,8 +5,8 @@ import { objectOf } from '../definition/reads/parts.ts';
 import type { Step } from '../definition/schema.ts';
 import { isAddress } from '../messages/addresses.ts';
 import { ATTACHMENT_FIELDS, EMAIL_FIELDS } from '../messages/received.ts';
+import { quoted, suggest } from '../names.ts';
 import type { Placeholder } from '../template/template.ts';
-import { quoted, suggest } from './problems.ts';
 import { type CheckedWorkflow, isText } from './workflow.ts';
 
 const PATH = '/inbox/address';

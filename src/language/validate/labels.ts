@@ -5,9 +5,9 @@ import { textsIn } from '../definition/schema/roles.ts';
 import { MODES, parseLocation } from '../functions/save-flags.ts';
 import { type Json, walk } from '../json/json.ts';
 import { pointer } from '../json/pointer.ts';
+import { quoted } from '../names.ts';
 import { isSecretName, readsSecretName } from '../secret-names.ts';
 import { checkTexts, inEarlyPlace } from './placeholders.ts';
-import { quoted } from './problems.ts';
 import { type CheckedWorkflow, isText } from './workflow.ts';
 
 export function checkLabels(workflow: CheckedWorkflow): void {

@@ -2,8 +2,8 @@
 // but their wording says which email is which. Where that leaves a doubt, the author is asked to name the list.
 import { type ListedEmail, listedEmails } from '../definition/reads/lists.ts';
 import { type Json, stringifyJson, toText } from '../json/json.ts';
+import { quoted } from '../names.ts';
 import { oncePerObject } from '../remember.ts';
-import { quoted } from './problems.ts';
 import type { CheckedWorkflow } from './workflow.ts';
 
 const WORDING = ['label', 'subject', 'text', 'html'] as const;

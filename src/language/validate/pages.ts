@@ -7,12 +7,13 @@ import { isDynamic } from '../definition/schema/common.ts';
 import type { Step } from '../definition/schema.ts';
 import { isObject, type Json, type JsonObject, toText, walk } from '../json/json.ts';
 import { segmentsOf } from '../json/pointer.ts';
+import { quoted, suggest } from '../names.ts';
 import { ACTION, pageOf, payloadNames } from '../pages/page.ts';
 import type { PageDefinition } from '../pages/schema.ts';
 import { localeOf, type OwnWords } from '../pages/words.ts';
 import { oncePerObject } from '../remember.ts';
 import type { Placeholder } from '../template/template.ts';
-import { quoted, type Report, suggest } from './problems.ts';
+import type { Report } from './problems.ts';
 import { type CheckedWorkflow, isConstant, isText } from './workflow.ts';
 
 const CODE = 'invalid_page';

@@ -5,7 +5,8 @@ import { pointer } from '../json/pointer.ts';
 import { FORMATS } from '../payload/formats.ts';
 import { draftOf, faultsOf, KEYWORDS } from '../payload/keywords.ts';
 import { REFERENCES, References, subschemasOf } from '../payload/references.ts';
-import { nearest, quoted, Report } from './problems.ts';
+import { nearest, quoted } from '../names.ts';
+import { Report } from './problems.ts';
 
 const CODE = 'invalid_payload_schema';
 

@@ -5,6 +5,7 @@ import { objectOf, stepKeys } from '../definition/reads/parts.ts';
 import type { Field } from '../definition/schema/roles.ts';
 import type { Step } from '../definition/schema.ts';
 import { isObject, type Json, walk } from '../json/json.ts';
+import { listed, quoted, suggest } from '../names.ts';
 import { oncePerObject } from '../remember.ts';
 import {
   EARLY_PLACES,
@@ -22,7 +23,6 @@ import { habitInPlaceholder, habitInText } from './habits.ts';
 import { takesOnlyEmail, whyNotInEmail } from './inbox.ts';
 import { movesTo } from './moves.ts';
 import { whyNotInAnswer } from './pages.ts';
-import { listed, quoted, suggest } from './problems.ts';
 import { whyUnsaved } from './saved.ts';
 import { type CheckedWorkflow, hasRows, isText } from './workflow.ts';
 

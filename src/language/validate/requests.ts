@@ -12,10 +12,11 @@ import { pointer } from '../json/pointer.ts';
 import { checkFileName, requireFileId } from '../messages/files.ts';
 import { compileHeaders } from '../messages/request.ts';
 import { compileUrl, isIpAddress } from '../messages/url.ts';
+import { quoted } from '../names.ts';
 import { callScope } from '../template/scope.ts';
 import type { Scope } from '../template/template.ts';
 import { checkAuth } from './connections.ts';
-import { quoted, type Report } from './problems.ts';
+import type { Report } from './problems.ts';
 import { type CheckedWorkflow, isConstant, isText } from './workflow.ts';
 
 /** For templates that hold no placeholder. */

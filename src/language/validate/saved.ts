@@ -3,11 +3,11 @@ import { writesOf } from '../definition/reads/fields.ts';
 import { fileNamedBy, filesUnder } from '../definition/reads/files-under.ts';
 import { objectOf, stepsOf } from '../definition/reads/parts.ts';
 import type { Definition, Step, StreamDefinition } from '../definition/schema.ts';
+import { nearest, quoted, suggest } from '../names.ts';
 import { oncePerObject } from '../remember.ts';
 import type { Placeholder } from '../template/template.ts';
 import { isBatched } from './batches.ts';
 import { movesTo } from './moves.ts';
-import { nearest, quoted, suggest } from './problems.ts';
 import { type CheckedWorkflow, hasRows, isConstant } from './workflow.ts';
 
 type Path = Placeholder['path'];

@@ -7,7 +7,8 @@ import { definitionSchema } from '../definition/schema/definition.ts';
 import { childOf, choices, type Schema } from '../definition/schema/roles.ts';
 import { type Json, plainJson, walk } from '../json/json.ts';
 import { pointer } from '../json/pointer.ts';
-import { listed, quoted, type Report, suggest, TooManyErrors } from './problems.ts';
+import { listed, quoted, suggest } from '../names.ts';
+import { type Report, TooManyErrors } from './problems.ts';
 
 type Issue = z.core.$ZodIssue;
 

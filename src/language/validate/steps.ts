@@ -4,13 +4,14 @@ import { actionsOf, objectOf, objectsIn, type Placed } from '../definition/reads
 import { isDynamic } from '../definition/schema/common.ts';
 import { type Described, fieldsOf } from '../definition/schema/roles.ts';
 import type { ForEachDefinition, Step, StreamDefinition } from '../definition/schema.ts';
+import { quoted } from '../names.ts';
 import { checkAction } from './actions.ts';
 import { checkBatchActions } from './batches.ts';
 import { checkCondition, checkGroups } from './conditions.ts';
 import { checkAuth } from './connections.ts';
 import { checkLastPass } from './last-row.ts';
 import { checkTexts, inStep, type Setting } from './placeholders.ts';
-import { quoted, type Report } from './problems.ts';
+import type { Report } from './problems.ts';
 import { checkEncoding, checkHeaders, checkRequest, checkRetry, checkUrl } from './requests.ts';
 import { type CheckedWorkflow, isConstant } from './workflow.ts';
 

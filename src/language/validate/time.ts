@@ -1,7 +1,8 @@
+import { nearest, quoted } from '../names.ts';
 import { firesMoreThanOnceAMinute, nextCronTime } from '../time/cron.ts';
 import { openingAfter } from '../time/during.ts';
 import { zoneNamed } from '../time/zones.ts';
-import { nearest, quoted, type Report } from './problems.ts';
+import type { Report } from './problems.ts';
 import { isText } from './workflow.ts';
 
 /** Also finds a zone from its city alone: "Brisbane", "New York". */

@@ -4,14 +4,14 @@ import type { Unreachable } from '../../engine/effects.ts';
 import { Failure } from '../../language/failure.ts';
 import { covers, type HostPattern, patternsOf } from '../../language/messages/host-patterns.ts';
 import type { HttpRequest } from '../../language/messages/request.ts';
-import { listed } from '../../language/validate/problems.ts';
+import { listed } from '../../language/names.ts';
 import type { Env } from '../../platform/env.ts';
 import { checkHost } from '../../platform/hosts.ts';
 import { findSet, listedSetsCache } from '../catalog/listed-sets.ts';
 import { type BodyReader, signForAws } from './aws.ts';
 import { authFailed, mintsTokens, type OpenConnection, openConnection } from './connection.ts';
 import type { AccessToken } from './connection-object.ts';
-import { leaseToken } from './tokens.ts';
+import { currentToken } from './tokens.ts';
 
 /** A shorter password, such as the "X" that some services want beside a key, would also be found in ordinary data. */
 const SHORTEST_PASSWORD = 8;
@@ -133,9 +133,9 @@ export async function authenticatorFor(
     const plain = once(set, () => new Authenticator(openConnection(env, set)));
     plain.checkDestination(env, url);
     if (!mintsTokens(set.auth)) return plain;
-    const lease = await leaseToken(env, plain.connection, rejected?.token?.serial ?? 0);
-    if ('unreachable' in lease) return lease;
-    if ('value' in lease) return once(lease, () => new Authenticator(plain.connection, lease));
+    const outcome = await currentToken(env, plain.connection, rejected?.token?.serial ?? 0);
+    if ('unreachable' in outcome) return outcome;
+    if ('value' in outcome) return once(outcome, () => new Authenticator(plain.connection, outcome));
     listedSetsCache(env).forget();
   }
   throw new Failure('unavailable', `The connection "${name}" keeps being edited. Try again shortly.`);

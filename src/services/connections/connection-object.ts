@@ -47,7 +47,7 @@ export interface AccessToken {
 }
 
 /** `outdated` says that the set has been edited since the caller read it. */
-export type Lease = AccessToken | Unreachable | { outdated: true };
+export type TokenOutcome = AccessToken | Unreachable | { outdated: true };
 
 export interface ConnectionStatus {
   state: 'ready' | 'not_connected' | 'connected' | 'needs_attention';
@@ -78,23 +78,23 @@ export class Connection extends StoredObject {
   protected readonly formats = [''];
   #turns: Promise<unknown> = Promise.resolve();
   /** What those who asked the same thing are waiting for. They share its failure too. */
-  readonly #leasing = new Map<string, Promise<Lease>>();
+  readonly #asking = new Map<string, Promise<TokenOutcome>>();
 
   /** A token that is newer than the one with the serial `rejected`. Throws `auth_failed` or `host_not_allowed`. */
-  lease(id: string, revision: number, rejected: number): Lease | Promise<Lease> {
+  tokenFor(id: string, revision: number, rejected: number): TokenOutcome | Promise<TokenOutcome> {
     const kept = this.#read();
     const ready = kept?.revision === revision && this.#usable(kept, rejected);
     if (ready) return ready;
     const key = `${revision} ${rejected}`;
-    const leasing =
-      this.#leasing.get(key) ??
-      this.#inTurn(async (): Promise<Lease> => {
+    const asking =
+      this.#asking.get(key) ??
+      this.#inTurn(async (): Promise<TokenOutcome> => {
         const current = await this.#current(id);
         if (current?.connection.revision !== revision) return { outdated: true };
         return this.#usable(current.kept, rejected) ?? this.#renew(current, rejected);
-      }).finally(() => this.#leasing.delete(key));
-    this.#leasing.set(key, leasing);
-    return leasing;
+      }).finally(() => this.#asking.delete(key));
+    this.#asking.set(key, asking);
+    return asking;
   }
 
   /** Has the server give a new token now, where one can be asked for. Null if it did, or if there is none to ask for. */
@@ -105,8 +105,8 @@ export class Connection extends StoredObject {
       const { connection, kept } = current;
       const lasts = connection.auth.type === 'oauth2_code' && !kept.refresh && this.#usable(kept, 0);
       if (lasts && !kept.problem) return null;
-      const lease = await this.#mint(current);
-      return 'unreachable' in lease ? lease : null;
+      const outcome = await this.#mint(current);
+      return 'unreachable' in outcome ? outcome : null;
     });
   }
 
@@ -237,11 +237,11 @@ export class Connection extends StoredObject {
     return { ...current, connection: { ...current.connection, auth } };
   }
 
-  async #renew(current: Current, rejected: number): Promise<Lease> {
-    const lease = await this.#mint(current);
+  async #renew(current: Current, rejected: number): Promise<TokenOutcome> {
+    const outcome = await this.#mint(current);
     const { access } = current.kept;
     const expires = access?.expires ?? Number.POSITIVE_INFINITY;
-    if (!('unreachable' in lease) || !access || access.serial <= rejected || expires <= this.now) return lease;
+    if (!('unreachable' in outcome) || !access || access.serial <= rejected || expires <= this.now) return outcome;
     const spared = { ...access, renewAt: Math.min(this.now + RESPITE_MS, expires) };
     await this.#store(current.connection.id, { ...current.kept, ...this.#read(), access: spared });
     return spared;

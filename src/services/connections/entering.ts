@@ -7,7 +7,7 @@ import {
 } from '../../language/definition/schema/connection.ts';
 import { invalidRequest } from '../../language/failure.ts';
 import { readKeyFile } from '../../language/formats/key-file.ts';
-import { nearest } from '../../language/validate/problems.ts';
+import { nearest } from '../../language/names.ts';
 import type { Credential } from '../catalog/tables.ts';
 import { tidyValue } from './connection.ts';
 import { signingKeyOf } from './grants.ts';

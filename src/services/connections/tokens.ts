@@ -6,7 +6,7 @@ import { shareLookup } from '../../platform/lookups.ts';
 import { objectNamed, type Remote } from '../../platform/objects.ts';
 import type { SetRow } from '../vault/sets.ts';
 import { mintsTokens, type OpenConnection, openConnection } from './connection.ts';
-import type { AccessToken, Connection, ConnectionStatus, Lease } from './connection-object.ts';
+import type { AccessToken, Connection, ConnectionStatus, TokenOutcome } from './connection-object.ts';
 
 /** A reconnection is in force everywhere within this time, as an edit of the set is. */
 const REMEMBERED_MS = 4000;
@@ -24,7 +24,11 @@ export function forgetToken(env: Env, id: string): void {
 }
 
 /** A token that is newer than the one with the serial `rejected`. Throws `auth_failed` or `unavailable`. */
-export async function leaseToken(env: Env, { id, revision }: OpenConnection, rejected: number): Promise<Lease> {
+export async function currentToken(
+  env: Env,
+  { id, revision }: OpenConnection,
+  rejected: number,
+): Promise<TokenOutcome> {
   const tokens = remembered(env);
   const known = tokens.get(id);
   const now = env.clock.now();
@@ -34,12 +38,12 @@ export async function leaseToken(env: Env, { id, revision }: OpenConnection, rej
     tokens.delete(id);
   }
   return shareLookup(env, `token ${id} ${revision} ${rejected}`, async (shared) => {
-    const lease = await connectionObject(shared, id).lease(id, revision, rejected);
-    if ('value' in lease && lease.serial >= (tokens.get(id)?.token.serial ?? 0)) {
-      const until = Math.min(now + REMEMBERED_MS, lease.renewAt ?? Number.POSITIVE_INFINITY);
-      tokens.set(id, { revision, token: lease, until });
+    const outcome = await connectionObject(shared, id).tokenFor(id, revision, rejected);
+    if ('value' in outcome && outcome.serial >= (tokens.get(id)?.token.serial ?? 0)) {
+      const until = Math.min(now + REMEMBERED_MS, outcome.renewAt ?? Number.POSITIVE_INFINITY);
+      tokens.set(id, { revision, token: outcome, until });
     }
-    return lease;
+    return outcome;
   });
 }
 

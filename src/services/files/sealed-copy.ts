@@ -8,7 +8,7 @@ import { type ByteRange, type FoundFile, readRange, unsealFile } from './stored.
 
 export const SEALED_BLOCK = 64 * 1024;
 
-export function storedSize(size: number): number {
+function storedSize(size: number): number {
   return size + Math.ceil(size / SEALED_BLOCK) * SEAL_BYTES;
 }
 

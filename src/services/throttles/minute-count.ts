@@ -1,4 +1,4 @@
-const MINUTE_MS = 60_000;
+import { MINUTE_MS } from '../../language/time/periods.ts';
 
 export function minuteOf(time: number): number {
   return Math.floor(time / MINUTE_MS);

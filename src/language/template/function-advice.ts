@@ -1,8 +1,8 @@
 // How Stepwell says what other tools call a method, a filter or a helper.
 import { signatureOf } from '../functions/function.ts';
 import { FUNCTIONS } from '../functions/table.ts';
-import { STORE_NAMES } from '../template/stores.ts';
-import { nearest, quoted } from './problems.ts';
+import { nearest, quoted } from '../names.ts';
+import { STORE_NAMES } from './stores.ts';
 
 /** A pattern for the name of any store. */
 export const STORE = `(?:${STORE_NAMES.join('|')})`;
