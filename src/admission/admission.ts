@@ -33,7 +33,10 @@ export interface StartKey {
 export interface StartCall
   extends Omit<CallInput, 'payload' | 'files'>,
     Pick<Start, 'trigger' | 'parent' | 'test' | 'rerunOf'> {
-  /** Or why it could not be read. That is thrown in its turn, since a start key replays whatever the payload. */
+  /**
+   * The payload, or why it could not be read. That failure is thrown only after the start key has been looked at, since
+   * a used start key replays whatever the payload is.
+   */
   payload: Json | Failure;
   /** What the `payloadSchema` judges in its place: the answer to a page, without the fields that were left blank. */
   given?: Json;

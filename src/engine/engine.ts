@@ -93,7 +93,8 @@ export class Engine {
     const text = records.get('core');
     if (text === undefined) return null;
     const core = parseJson(text) as unknown as Core;
-    // Release 0.1.0 did not count failures. Its index has this one at the same time.
+    // Release 0.1.0 did not count failures. This one is dated at the last update, which is the time that the index has
+    // for it.
     if (core.error) countFailure(core, core.updated);
     return new Engine(records, ports, core);
   }
@@ -344,7 +345,8 @@ export class Engine {
       }
       if (message.type === 'keystore')
         this.issued.add({ token, seq: token, ...message, following: outbox.commandsBehind(letter) });
-      else this.issued.add({ token, seq: token, ...(message.type === 'segment' ? segmentOf(machine, message) : message) });
+      else
+        this.issued.add({ token, seq: token, ...(message.type === 'segment' ? segmentOf(machine, message) : message) });
     }
     const events = machine.log.events.splice(0);
     const withdrawn = this.withdraw();

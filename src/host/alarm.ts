@@ -15,7 +15,7 @@ const BACKUP_MS = 2000;
 const QUEUE_RANGE_MS = 23 * HOUR_MS;
 /** So many alarms may open an object at once in one isolate. `cloudflare/turns.ts` says why. */
 export const BURST = 250;
-/** Further ones follow this far apart, which keeps about 1,500 more open. */
+/** Any further alarms ring this far apart, which keeps about 1,500 more objects open. */
 export const GAP_MS = 8;
 
 /** How many instances of this isolate have a timer in each second. */

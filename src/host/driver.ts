@@ -222,7 +222,8 @@ export class Driver {
     if (transaction) {
       this.rows.apply(transaction);
       this.mirror.behind = true;
-      // A tombstone with only its index row left to remove makes do with the alarm that it needs anyway.
+      // An erased instance that has only its row in the index left to remove needs no watchdog. The alarm that will
+      // delete its tombstone is soon enough.
       const idle = engine.core.erased && engine.core.fileless && !engine.working;
       this.alarm.ringBy(Math.min(this.now + (idle ? TOMBSTONE_MS : WATCHDOG_MS), this.nextAlarm()));
     }

@@ -18,6 +18,7 @@ export function isResent(trigger: Trigger): boolean {
 /** Until when an erased instance must be remembered, so that a start that is sent again runs nothing. */
 export function tombstoneEnd({ trigger, startKey, created, began, erased }: Core): number {
   if (isResent(trigger)) return created + RESENT_MS;
-  // An erasure that somebody asks for can come in the middle of any call, so its minute begins then.
+  // An erasure that somebody asks for can come in the middle of any call, so the tombstone's time counts from the
+  // erasure. Otherwise only the start can be sent again, so it counts from then.
   return startKey === null ? ((erased === 'replying' && began) || created) + TOMBSTONE_MS : NEVER;
 }

@@ -49,7 +49,7 @@ export class Tables {
           if (typeof step !== 'string') step(storage);
           else if (step) storage.sql.exec(step);
         }
-        // Format 1 goes without saying, which saves each instance a billed row.
+        // The number of format 1 is not stored, which saves each instance a billed row.
         if (due.length > 0 && formats.length > 1) storage.kv.put(FORMAT_KEY, formats.length);
         this.#format = formats.length;
         work();

@@ -5,7 +5,7 @@ import { PERIOD_MS } from '../../language/time/periods.ts';
 /** The index is about two seconds behind, so too few runs must still be too few after this long. */
 export const CONFIRM_MS = 5000;
 const CALM_MS = 30_000;
-/** A count that is within this share of the threshold has only just come back. */
+/** A count that is within this share of the threshold is back on the right side, but only just. */
 const EDGE = 0.2;
 /** An episode that begins this soon after the last one ended is a relapse. */
 const RELAPSE_MS = 600_000;
@@ -18,7 +18,7 @@ export interface Watch {
   /** When the alert was first seen. */
   since: number;
   episode: { began: number; count: number } | null;
-  /** Since when every count has spoken for a change: to firing, or from it. */
+  /** Since when every count has said that the alert should change: begin to fire, or stop. */
   turning: number | null;
   /** Until when a new episode is a relapse, and how many there have been in a row. */
   shakyUntil: number;

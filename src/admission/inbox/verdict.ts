@@ -7,7 +7,7 @@ import { plainAddress } from '../../language/messages/received.ts';
 /** Cloudflare's `Received` ends with these words, after whatever the sending server chose to call itself. */
 const RECEIVED_BY_CLOUDFLARE = /\sby\s+(?:cloudflare-email\.net|(?:email|mx)\.cloudflare\.net)\s/i;
 const CLOUDFLARES_RESULTS = /^mx\.cloudflare\.net(?:\s+1)?\s*;/i;
-/** All else that Cloudflare writes above its results. */
+/** The other headers that Cloudflare writes above its authentication results. */
 const BETWEEN = /^(?:arc-.+|received-spf|dkim-signature|return-path)$/;
 
 function cloudflaresResults(headers: Header[]): string | undefined {

@@ -2,7 +2,7 @@
 
 import { isObject, type Json, type JsonObject } from '../../language/json/json.ts';
 
-/** Those of Meta, Strava and WebSub, of Dropbox, and of X. */
+/** The parameters whose value is to be sent back: those of Meta, Strava and WebSub, of Dropbox, and of X. */
 const CHALLENGES = ['hub.challenge', 'challenge', 'crc_token'];
 const FIELDS = [...CHALLENGES, 'hub.mode', 'hub.verify_token', 'hub.topic', 'hub.lease_seconds'];
 

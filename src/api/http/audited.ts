@@ -63,7 +63,7 @@ export async function audited<Result extends Done>(
     if (error instanceof Failure && !isPassing(error)) await removeEntry(env, id).catch(console.error);
     throw error;
   });
-  // The change is made, so the caller must hear that whatever becomes of these.
+  // The change has been made. The caller must be told so, even if the entry can't be brought up to date.
   if (result.repeated) await removeEntry(env, id).catch(console.error);
   else if (isObject(result.value as Json) && (answered || target === null)) {
     const made = target ?? String(walk(result.value as Json, ['id']));

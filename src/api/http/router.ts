@@ -14,7 +14,8 @@ export function mount(app: Router, routes: Route[]): void {
     `${BASE_PATH}${spec.path.replaceAll(/\{(\w+)\}/g, ':$1')}${spec.rest ? '{.+}' : ''}`;
   const allowing = cors({ allowMethods: ['POST'], exposeHeaders: ['*'], maxAge: 86_400 });
   for (const route of routes.filter(({ spec }) => spec.cors)) {
-    // It makes each response twice, so it is spared callers that are no browser. A browser always names its origin.
+    // Hono's CORS handling builds each response twice, so only browsers go through it. A browser always names its
+    // origin.
     app.use(pathOf(route), (context, next) => (context.req.header('origin') ? allowing(context, next) : next()));
   }
   app.use(allowedMethods({ app, onMethodNotAllowed }));

@@ -39,7 +39,7 @@ export async function showStart(incoming: Incoming, id: string): Promise<Respons
     if (form.page) return showForm(form);
     return show(textScreen(form.words.sorry, form.words, form.words.closed), { status: 404 });
   } catch (error) {
-    // Such as a link that lacks a parameter which the page reads.
+    // A page can't be filled in if, for example, its link lacks a parameter that it reads.
     const isUnfilled = error instanceof Failure && error.code === 'undefined_placeholder';
     return showRefusal(NO_FORM, isUnfilled ? new Failure('not_found', error.message) : error);
   }

@@ -37,7 +37,7 @@ function okay(outcome: Outcome): Response {
   return Response.json({ status: 'okay', message, instance: outcome.instance }, { headers: headersOf(outcome) });
 }
 
-/** Twilio counts JSON as an error. This tells it that there is nothing to say or do. */
+/** Twilio takes a reply in JSON for an error. This reply tells it that there is nothing to say or do. */
 function emptyTwiml(outcome: Outcome): Response {
   const headers = { ...headersOf(outcome), 'content-type': 'text/xml' };
   return new Response('<?xml version="1.0" encoding="UTF-8"?><Response/>', { headers });

@@ -113,7 +113,10 @@ function gapIn(cells: string[], above: string[][]): number {
   return Array.from({ length: width }).findIndex((_, column) => !isFilled(cells[column]) && isUsual(column));
 }
 
-/** How likely it is that ordinary data adds up so: 0 or 5 after 5 or 1, 2, 3; 10, 20, 30; or many rows and digits. */
+/**
+ * How likely it is that an ordinary cell equals the sum of those above it by chance. That is high for a sum of 0, for a
+ * 5 after one 5, and for 1, 2, 3. It is fair for 10, 20, 30, and slight with many rows or many digits.
+ */
 function chanceOf(cell: string, { mark, count, largest }: ColumnSum): 'high' | 'fair' | 'slight' {
   const size = Math.abs(Number(amountIn(cell, mark)));
   if (size === 0 || count < 2 || (count === 2 && size <= 3 && Number.isInteger(largest))) return 'high';

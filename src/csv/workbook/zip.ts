@@ -19,7 +19,7 @@ const END = 0x06054b50;
 const END_64_LOCATOR = 0x07064b50;
 const DIRECTORY_ENTRY = 0x02014b50;
 const LOCAL_HEADER = 0x04034b50;
-/** In a field of 32 bits, says that the value is in one of 64. */
+/** A field of 32 bits that holds this says that the real value is in a field of 64 bits. */
 const SEE_64 = 0xffffffff;
 const [STORED, DEFLATED] = [0, 8];
 /** The end record with the longest comment, and the locator before it. */

@@ -24,7 +24,8 @@ export function compileStreamTo(action: ActionOf<'streamTo'>, site: Site): Opera
 
   /** Nothing is written until all of it has been filled in, so a failure leaves the file as it was. */
   function write(context: ActionContext, withLine: boolean, to?: string): void {
-    // With no line to write, and no file that would be left without its footer, skipping loses no data.
+    // The action may be skipped only if that loses no data: it has no line to write, and no file that would be left
+    // without its footer.
     const part = withLine || to !== undefined ? essential : skippable;
     const filled = context.fill(part, (scope) => {
       const destination = to ?? fillDestination(scope);

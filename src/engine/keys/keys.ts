@@ -78,7 +78,10 @@ function fallIntoStock(machine: Machine, key: Key, delay: Delay): void {
   pace(machine, fallDue(machine, key) as Run, rule);
 }
 
-/** Outside its throttle's minutes, or `always`, sets the key's timer for when they begin, and gives true. */
+/**
+ * If the key's throttle has a `during` that is closed now, sets the key's timer for when it opens, and gives true. With
+ * `always`, it sets the timer even if the throttle is open.
+ */
 export function awaitOpening(machine: Machine, { id, delay }: Key, always = false): boolean {
   if (!delay?.throttle) return false;
   const due = openingOf(machine, delay.throttle);
@@ -114,7 +117,8 @@ export function releaseKey(machine: Machine, key: Key): void {
   const due = timeOf(key);
   if (due !== undefined) machine.timers.set({ due, id: key.id, kind: 'key' });
   const rule = key.delay?.throttle;
-  // One with no limit gets a timer even if it may go now, since that would cancel its group in the midst of a step.
+  // A throttle with no limit uses a timer even if it is open now. Spending the key here would cancel its group in the
+  // middle of a step.
   if (rule && !awaitOpening(machine, key, rule.limit === 0))
     machine.outbox.post({ type: 'throttle', rule, ticket: key.id });
   const group = key.delay ? undefined : groupOf(machine, key);

@@ -12,7 +12,10 @@ export interface VersionPart {
   value: object | undefined;
 }
 
-/** These lists hold more of the language, with notes of their own. Anything else may be data, where a `label` counts. */
+/**
+ * These lists hold further parts of the language, whose notes can be ignored too. Any other value may be data, in which
+ * a property called `label` is no note.
+ */
 const NESTED = ['conditions', 'failWhen', 'nextStep'];
 
 const WORDS = ['title', 'description'];

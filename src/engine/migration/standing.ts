@@ -38,7 +38,7 @@ export class Standing {
     return { definition: this.definition, value };
   }
 
-  /** `Run.entry` and `Run.action` count in this. */
+  /** The conditions and actions of one pass. `Run.entry` and `Run.action` are places in this list. */
   pass(name: PassName): PassEntry[] {
     const compiled = this.program.step(this.step.id);
     return compiled[name].map(({ index, part }) => {

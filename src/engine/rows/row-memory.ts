@@ -30,7 +30,8 @@ export class RowMemory {
   ) {
     this.places = (row.locals.value.own ?? []).map((own) => ({ ...own }));
     for (const place of this.places) {
-      // If no other row has set it since, any change is an addition to it: the first row began a sum, say.
+      // If this row was the last to set the value, any change since then has built on it, as when the first row begins
+      // a sum and others add to it. So it stays as it is.
       if (!place.isTally && this.isLastToSet(place)) continue;
       place.hidden = { value: walk(step.memory.value, place.path) };
       this.put(place.path, place.value === undefined ? undefined : cloneJson(place.value));
@@ -62,7 +63,8 @@ export class RowMemory {
     for (const place of this.places) {
       const { path, isTally, hidden } = place;
       const value = walk(memory, path);
-      // An index means another item once other rows have changed the list, and a tally that is a list may be long.
+      // Two kinds of value are not kept for the row. An item of a list is one, since its index means another item once
+      // other rows have changed the list. A tally that is a list or an object is the other, since it may be large.
       const isShared =
         !isObject(walk(memory, path.slice(0, -1))) || (isTally && (isObject(value) || Array.isArray(value)));
       if (ended || isShared) this.disclaim(place);

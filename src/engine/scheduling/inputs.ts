@@ -55,7 +55,8 @@ function answerSpent(machine: Machine, id: number, nonce: string, input: KeyUse)
   const spent = machine.spentKeys.find(id);
   if (!spent) {
     if (id > machine.core.lastId) return keyFailed('not_found');
-    // A key that still has its record is under the floor. One with no record at all was the key of an `execute`.
+    // A key that still has its record was cancelled when the floor rose over it. One with no record at all was the key
+    // of an `execute`, which is not remembered once it is used.
     return keyFailed(machine.keys.find(id) ? 'key_cancelled' : 'key_used');
   }
   if (spent.nonce && spent.nonce !== nonce) return keyFailed('not_found');

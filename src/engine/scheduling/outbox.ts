@@ -17,7 +17,7 @@ const SORTED_AT_ONCE = 100;
 /** How many letters that were called off a commit may throw away. */
 const DISCARDED_AT_ONCE = 500;
 
-/** How many commands, and how many bytes of them, may share the trip of a keystore's first. */
+/** How many further commands, and how many bytes of them, may go to a keystore along with the first on its route. */
 const SHARING = { commands: 200, bytes: 256 * 1024 };
 
 function destinationOf(message: Letter['message']): string {

@@ -46,7 +46,8 @@ export function hearRelease(machine: Machine, ticket: number, sent?: number): bo
   const isPaused = machine.core.paused !== undefined;
   if (run) {
     const backlog = backlogOf(machine, rule);
-    // Only rows that run side by side may pass a target that is asking again.
+    // While another target is asking the throttle again, this one's permit is void from the start, so that it can't
+    // overtake. A target in a lane is the exception, since rows that run side by side have no order to keep.
     const until = backlog.asker === null || run.lane ? permitEnd(machine, run, sent) : 0;
     run.permit = { rule, ticket, until, asked: 0 };
     machine.spentKeys.get(ticket).run = run.id;

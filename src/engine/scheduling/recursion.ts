@@ -34,7 +34,8 @@ export function ancestryFor(machine: Machine, run: Run, workflow: string, depth:
   if (!recursive) return { ...above, workflows: [...above.workflows, core.workflow] };
   const started = above.started + (core.recursions ?? 0);
   if (!descendsFrom(machine, workflow)) return { ...above, started };
-  // Children that are open together can't hear of each other's counts, so each is taken to be one of so many alike.
+  // Children that are open together can't hear of each other's counts. So each is assumed to start as many as this one
+  // does, and `width` is how many instances that would make at this depth.
   const width = above.width * (core.counts.runs - (run.lane?.depth ?? 0));
   if (started >= limit || width > limit) {
     const cause = `A workflow that runs itself would start more than ${limit} instances, or has gone too deep.`;

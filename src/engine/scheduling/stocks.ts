@@ -54,7 +54,8 @@ function endLease(machine: Machine, stock: Stock): LeaseReport | undefined {
   stock.misses = lease.begun.length === 0 ? stock.misses + 1 : 0;
   setTimer(machine, stock, undefined);
   const now = machine.ports.now();
-  // Ages and not times, since the throttle has another clock. A letter that is late then errs on the safe side.
+  // The report says how long ago each slot was used, and not when, since the throttle has another clock. If it arrives
+  // late, the slots count as used later than they were, which is the safe side.
   return { ticket: lease.ticket, ages: lease.begun.map((time) => now - time) };
 }
 
@@ -63,7 +64,10 @@ function handBack(machine: Machine, stock: Stock): void {
   if (report) machine.outbox.post({ type: 'lease', rule: stock.rule, ticket: report.ticket, want: 0, report });
 }
 
-/** Twice what the last lease was used for, and so little of the limit that others hardly miss what goes unused. */
+/**
+ * How many spare slots to ask for. That is twice as many as were used of the last lease, but so small a part of the
+ * limit that other instances hardly miss any that go unused.
+ */
 function slotsAhead({ limit, periodMs }: ThrottleRule, report: LeaseReport | undefined): number {
   const most = Math.max(Math.floor(limit / 20), periodMs <= 1000 ? Math.min(limit, 10) : 0);
   return Math.min(most, 2 * (report?.ages.length ?? 0));

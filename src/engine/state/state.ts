@@ -22,7 +22,10 @@ export interface Turn {
   paged?: number;
 }
 
-/** The size of one series of log records. Those up to the `seq` `settled` are its beginning, or have been deleted. */
+/**
+ * The size of one series of log records. Those up to the `seq` in `settled` are never trimmed again: they are the
+ * beginning of the log, which is kept, or have been deleted.
+ */
 export interface Shelf {
   lines: number;
   bytes: number;
@@ -61,7 +64,10 @@ export interface Core {
   queue: Chain;
   parked: Chain;
   counts: { runs: number; keys: number; timers: number; files: number };
-  /** The letters from place `first` up to `next` have no route yet. `segmentBytes` is how much waits for R2. */
+  /**
+   * Letters are numbered as they are posted. Those from `first` up to `next` have no route yet. `segmentBytes` is how
+   * much waits for R2.
+   */
   outbox: { first: number; next: number; routes: LetterRoute[]; segmentBytes: number };
   /** The copies of files that runs still need. */
   copies: number[];
@@ -225,7 +231,7 @@ export interface Pending {
   };
 }
 
-/** What a message that a migration has set aside passes on to the one that is filled in in its place. */
+/** When a migration has a pending message filled in anew, this is what the new message takes over from the old one. */
 export interface Superseded {
   /** Set if it may have arrived. A message to the same address takes its id, so that the receiver acts on only one. */
   sent?: { id: string; label: string };

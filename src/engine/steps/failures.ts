@@ -23,7 +23,8 @@ const ROWS_REPORTED = 6;
 export function noteFailure(machine: Machine, run: Run, { code, message: what, details }: Failure): void {
   // A branch's failure has named its row already.
   const place = details?.branch !== undefined && details.row !== undefined ? undefined : rowPlaceOf(machine, run);
-  // An author's own message is left as it was written, but in a pass over a file.
+  // The message names the row. That of a `fail` action is left as its author wrote it, unless it is for a row of a
+  // file.
   const isPlaced = place && (code !== 'failed' || (run.phase === 'rowPass' && run.loop?.stream));
   const message = isPlaced ? `${what} ${describeRow(place)}` : what;
   const row: JsonObject = place ? { row: place.row, ...(place.lastRow && { lastRow: place.lastRow }) } : {};

@@ -79,7 +79,8 @@ function nextRow(machine: Machine, run: Run, source: RowSource, loop: Loop): Flo
 }
 
 function rowPass(machine: Machine, run: Run, step: CompiledStep): Flow {
-  // A row that was begun here, on a version that a migration has left, is finished here.
+  // A row gets a run of its own only if its pass has not begun. One that is part-way through, after a migration from a
+  // version whose rows did not overlap, is finished in the step's run.
   if (step.width && run.entry === 0 && run.action < 0) return openRow(machine, run, step.width);
   const flow = runPass(machine, run, step.rowPass);
   if (flow === 'next') endRow(machine, run);

@@ -44,12 +44,13 @@ export function durableObject(kind: ObjectKind, serve: Serve): typeof DurableObj
       const turn = opened ? turnsOf(this.#env).take(this.ctx.id.toString(), this.#env.clock.now()) : null;
       if (turn === null) {
         this.#used = true;
-        // A timer ends only after a rush of alarms, in which memory is short and closed connections go unnoticed.
+        // When many alarms ring at once, a timer fires only after all have begun. The work waits for that, because
+        // until then memory is short and workerd does not notice closed connections.
         if (opened) await wait(this.#env.clock, 0);
         return this.object.alarm(info?.retryCount);
       }
       await this.object.putOff(turn, info?.retryCount);
-      // Only this closes its storage without the ten seconds' wait.
+      // An idle object stays open for ten seconds. Aborting it is the only way to close its storage sooner.
       if (!this.#used) this.ctx.abort('The alarm waits for its turn.');
     }
   };

@@ -2,10 +2,10 @@
 import type { Schema, SchemaDraft } from '@cfworker/json-schema';
 import { isObject, type Json, type JsonObject, plainJson } from '../json/json.ts';
 import { pointer } from '../json/pointer.ts';
+import { nearest, quoted } from '../names.ts';
 import { FORMATS } from '../payload/formats.ts';
 import { draftOf, faultsOf, KEYWORDS } from '../payload/keywords.ts';
 import { REFERENCES, References, subschemasOf } from '../payload/references.ts';
-import { nearest, quoted } from '../names.ts';
 import { Report } from './problems.ts';
 
 const CODE = 'invalid_payload_schema';
@@ -15,7 +15,7 @@ const NOTES = [
   ...['title', 'description', 'default', 'examples', 'example', '$comment', '$vocabulary'],
   ...['deprecated', 'readOnly', 'writeOnly'],
 ];
-/** Keywords that lose nothing by standing beside a `$ref`. */
+/** Older drafts ignore whatever stands beside a `$ref`. For these keywords that does no harm. */
 const NAMING = ['$ref', '$schema', '$id', 'id', '$defs', 'definitions'];
 /** Keywords that only adjust another. */
 const PARTNERS = new Map([

@@ -56,7 +56,7 @@ export interface ConnectionStatus {
 
 /** It is stored as one sealed value, so a refresh token and its access token are never stored apart. */
 interface Kept {
-  /** Of the set that this was last held against. */
+  /** The revision of the credential set with which this was last compared. */
   revision: number;
   terms: string;
   proof: string;

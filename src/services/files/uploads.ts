@@ -78,7 +78,10 @@ export async function isHeld(env: Env, id: string): Promise<boolean> {
   return objects.length > 0 || truncated;
 }
 
-/** Gives up one hold, and deletes the bytes if it was the last. */
+/**
+ * A hold is an object in R2 which says that an upload's owner, or a stream, still needs its bytes. This gives one up,
+ * and deletes the bytes if it was the last.
+ */
 export async function releaseUpload(env: Env, id: string, hold: string): Promise<void> {
   await env.FILES.delete(hold);
   if (!(await isHeld(env, id))) await env.FILES.delete(uploadKey(id));

@@ -14,7 +14,10 @@ const COLUMNS = [
   ...['failures', 'timed', 'step', 'code', 'message', 'warnings', 'terms', 'preview', 'search'],
 ];
 
-/** What the tallies may have to learn. `after` and `upTo` say which of the instance's failures an event stands for. */
+/**
+ * A run, a failure or a duration that the tallies may not have counted yet. A failure stands for those of the
+ * instance's failures whose numbers are above `after` and up to `upTo`.
+ */
 type Event = [span: number, time: number, name: string, after?: number, upTo?: number];
 
 function eventsOf({ created, finished, status, failures: { count, times } }: Summary, now: number): Event[] {
@@ -52,7 +55,10 @@ export function entryOf(summary: Summary, now: number): Record<string, unknown> 
   };
 }
 
-/** Each entry that has news, beside the row that it replaces. A moved row has none once it has been erased. */
+/**
+ * Each entry that is newer than its row, beside that row. An entry with revision 0 is being moved from the old table,
+ * and is left out if its instance has been erased meanwhile.
+ */
 function news(json: string): SQL {
   return sql`
     select entry.value as entry, old.* from json_each(${json}) entry

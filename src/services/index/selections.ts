@@ -71,7 +71,8 @@ export function listLive(env: Env, selection: Selection, { limit, after }: Pagin
     selecting(selection),
     given(after, ([created, id]) => sql`(created, id) > (${created}, ${id})`),
   );
-  // A group has no time, so one of test runs is kept in case some of them are selected.
+  // Test runs are selected by when they were created, which a group does not know. So a group of them is kept, in case
+  // some are selected.
   const selected = sql`coalesce((select ${selecting(selection)} from (select null as created)), 1)`;
   const live = merged(sql`status not in ('completed', 'cancelled') and ${selected}`, 'created', wanted, {
     descending: false,

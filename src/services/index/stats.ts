@@ -16,7 +16,7 @@ const LIMIT_BYTES = 10_000_000_000;
 const WARNING_BYTES = 0.7 * LIMIT_BYTES;
 const MOST_FAILING = 500;
 
-/** An id takes in any deleted workflow that had it. The catalog's row of a workflow is an `Owner`, and does not. */
+/** The workflow to count. Its id alone also takes in any deleted workflow that had that id, and an `Owner` does not. */
 export type Subject = string | Owner;
 
 function ownerOf(subject: Subject): Owner {

@@ -30,7 +30,10 @@ export interface Intervention {
   version?: number | undefined;
   /** The same operation with the same key acts once, whatever has become of the instance since. */
   idempotencyKey?: string | undefined;
-  /** A job's. The index that it chose the instance from may have been behind. */
+  /**
+   * The filter of the job that asks, which the instance must still match. The job chose it from the index, which may
+   * have been behind.
+   */
   filter?: InstanceFilter | undefined;
 }
 
@@ -71,7 +74,10 @@ export interface Commands {
   firstCall(): Start | null;
   /** The definition that a test instance runs. */
   draft(): Definition | null;
-  /** Decides and stores in one commit. The six after it are this one, and all but `erase` add the view. */
+  /**
+   * Decides and stores in one commit. The next six commands each call this one, and all but `erase` add the instance's
+   * view.
+   */
   operate(operation: Intervention): Promise<Operated | null>;
   retry(options?: Omit<Intervention, 'action'>): Promise<OperatedView | null>;
   cancel(): Promise<OperatedView | null>;

@@ -64,7 +64,8 @@ export async function askKeystore(
   following: NumberedCommand[] = [],
 ): Promise<Results['keystore']> {
   checkCommand(command);
-  // One that can't be used fails when it comes first.
+  // Only the commands before the first unusable one go along. That one is sent later, at the head of its own call, and
+  // fails then.
   const end = following.findIndex((one) => !isUsable(one));
   return storeOf(env, command.store).apply(command, from, end < 0 ? following : following.slice(0, end));
 }

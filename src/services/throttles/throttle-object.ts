@@ -21,7 +21,10 @@ const SCHEMA = `${SLOTS_SCHEMA}
 /** `want` is how many slots a waiter would take as a lease, or zero for one target that takes a slot. */
 const WITH_LEASES = `${LEASES_SCHEMA} ALTER TABLE waiters ADD COLUMN want INTEGER NOT NULL DEFAULT 0;`;
 
-/** A lease waits for the slots that come free in this time. More would save calls, and cost that share of the rate. */
+/**
+ * A lease waits this long for more slots to come free. A longer wait would save calls, but leave more of the rate
+ * unused.
+ */
 const GATHER_MS = 40;
 /** How long a lease may be used: while the throttle is at least half free, and when others may need what goes unused. */
 const LEASE_MS = { roomy: 750, tight: 100 };
@@ -114,7 +117,8 @@ export class Throttle extends SlotKeeper {
   #passOrQueue(waiter: Asking, again: boolean, now: number): boolean {
     const { instance, ticket, limit, periodMs, want } = waiter;
     if (this.tables.number(`SELECT 1 FROM waiters WHERE ${THE_WAITER}`, instance, ticket) !== null) return false;
-    // It was let through before, and the answer was lost or it could not begin then. What it has moves up to now.
+    // It was let through before, but the answer was lost or it could not begin then. It keeps its slots, which now
+    // count from this moment.
     if (this.#held(waiter, now) > 0) return true;
     const [first] = this.#front(now, 1);
     const isNext = !first || (again && first.seq >= 0);
