@@ -1,15 +1,16 @@
 // The form of an operation, made from its `input`.
 import { ChevronDown, ChevronRight, X } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
+import { useStore } from 'zustand';
 import type { Problem } from '../../api/shapes.ts';
 import { inputNames } from '../../language/apps/check-use.ts';
 import { propertiesOf, requiredBy, resolved, typesOf } from '../../language/apps/input.ts';
 import { isObject, type Json, type JsonObject, toText, walk } from '../../language/json/json.ts';
 import { pointer } from '../../language/json/pointer.ts';
+import { namesInUse } from '../editor/draft/unfinished.ts';
 import { problemsUnder } from '../editor/forms/binding.ts';
-import { JsonEditor } from '../json/json-editor.tsx';
-import { LineInput } from '../json/line-input.tsx';
-import { listAt, objectAt, same, setAt, textAt } from '../json/pointers.ts';
+import { JsonField, LineField, useEditing } from '../editor/forms/typing.tsx';
+import { listAt, objectAt, same, setAt, textAt, valueAt } from '../json/pointers.ts';
 import { IconButton } from '../ui/button.tsx';
 import { type Option, Select } from '../ui/fields.tsx';
 import { Messages } from '../ui/messages.tsx';
@@ -21,21 +22,27 @@ const PARAGRAPHS = /text|html|body|content|message|prompt|system|description/i;
 const OTHER = 'other';
 
 interface InputProps {
-  value: Json | undefined;
-  onChange(next: Json | undefined): void;
+  /** Where the value is, in what is being edited. */
+  path: string;
   /** Their paths start at the value. */
   problems: Problem[];
-  /** Names the place, for text that is not JSON yet. */
-  scope: string;
 }
 
-type OneInputProps = InputProps & { name: string; label: string; schema: JsonObject };
+interface OneInputProps extends InputProps {
+  name: string;
+  label: string;
+  schema: JsonObject;
+  value: Json | undefined;
+  onChange(next: Json | undefined): void;
+}
 
 /** A few values to choose from. Anything else, such as a placeholder, can be typed instead. */
-function Choice({ label, schema, value, onChange, values }: OneInputProps & { values: Json[] }): ReactNode {
+function Choice({ label, path, schema, value, onChange, values }: OneInputProps & { values: Json[] }): ReactNode {
+  const { state } = useEditing();
   const [wantsOther, setWantsOther] = useState(false);
   const chosen = values.findIndex((one) => same(one, value));
-  const isOther = wantsOther || (value !== undefined && chosen < 0);
+  const isOther =
+    wantsOther || state.unfinished.some((one) => one.path === path) || (value !== undefined && chosen < 0);
   const say = (one: Json): string => (typeof one === 'boolean' ? (one ? 'Yes' : 'No') : toText(one));
   const options: Option[] = [
     ['', schema.default === undefined ? 'Not set' : `Default (${say(schema.default)})`],
@@ -54,51 +61,35 @@ function Choice({ label, schema, value, onChange, values }: OneInputProps & { va
         options={options}
         onChange={choose}
       />
-      {isOther && (
-        <LineInput
-          label={`Placeholder for ${label}`}
-          kind="value"
-          hint="Type {{ for data"
-          value={value}
-          onChange={onChange}
-        />
-      )}
+      {isOther && <LineField label={`Placeholder for ${label}`} kind="value" hint="Type {{ for data" path={path} />}
     </>
   );
 }
 
 function Control(props: OneInputProps): ReactNode {
-  const { name, label, schema, value, onChange, problems, scope } = props;
+  const { name, label, path, schema, problems } = props;
   const types = typesOf(schema).filter((type) => type !== 'null');
   const isAll = (...allowed: string[]): boolean =>
     types.length > 0 && types.every((type) => allowed.includes(textAt(type)));
   if (Array.isArray(schema.enum)) return <Choice {...props} values={schema.enum} />;
   if (isAll('boolean')) return <Choice {...props} values={[true, false]} />;
-  if (isAll('object', 'array')) {
-    return (
-      <JsonEditor label={label} scope={scope} value={value} problems={problems} onChange={(next) => onChange(next)} />
-    );
-  }
+  if (isAll('object', 'array')) return <JsonField label={label} path={path} problems={problems} />;
   const example = schema.default ?? listAt(schema.examples)[0];
   return (
-    <LineInput
+    <LineField
       label={label}
       hint={example === undefined ? '' : toText(example)}
-      kind={isAll('string') ? 'text' : 'value'}
+      kind={isAll('string') ? 'text' : isAll('number', 'integer') ? 'number' : 'value'}
       multiline={PARAGRAPHS.test(name)}
-      value={value}
-      onChange={onChange}
+      path={path}
     />
   );
 }
 
-export function InputFields({
-  offered,
-  value,
-  onChange,
-  problems,
-  scope,
-}: InputProps & { offered: Offered }): ReactNode {
+export function InputFields({ offered, path, problems }: InputProps & { offered: Offered }): ReactNode {
+  const editing = useEditing();
+  const state = useStore(editing.store);
+  const value = valueAt(state.draft, path);
   const root = offered.operation.input ?? {};
   const schema = resolved(root, root);
   const [properties, required, given] = [propertiesOf(schema), requiredBy(schema), objectAt(value)];
@@ -106,18 +97,12 @@ export function InputFields({
   const names = closed ?? Object.keys(properties);
   const [more, setMore] = useState(false);
   // Fixed as the form opens, so that a field doesn't fold away when it is emptied.
-  const [wereSet] = useState(() => Object.keys(given));
+  const [wereSet] = useState(() => namesInUse(state, path));
   if ((value !== undefined && !isObject(value)) || (!closed && names.length === 0)) {
     return (
       <div className="field">
         <span className="label">Inputs</span>
-        <JsonEditor
-          label="Inputs"
-          scope={scope}
-          value={value}
-          problems={problems}
-          onChange={(next) => onChange(next)}
-        />
+        <JsonField label="Inputs" path={path} problems={problems} />
         <Messages problems={problems} />
       </div>
     );
@@ -136,7 +121,8 @@ export function InputFields({
     const at = pointer('', name);
     const about = resolved(walk(properties, [name]), root);
     const label = textAt(about.title) || spoken(name);
-    const set = (next: Json | undefined): void => onChange(setAt(given, at, next));
+    const set = (next: Json | undefined): void =>
+      editing.edit((draft) => setAt(draft, path, setAt(given, at, next)), path + at);
     const own = problemsUnder(problems, at);
     return (
       <div key={name} className="field">
@@ -154,7 +140,7 @@ export function InputFields({
           value={walk(given, [name])}
           onChange={set}
           problems={own}
-          scope={scope + at}
+          path={path + at}
         />
         <Messages problems={own} />
         {about.description && <p className="hint break">{textAt(about.description).replaceAll('`', '')}</p>}

@@ -1,9 +1,12 @@
 import { Plus, Send } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
+import { useStore } from 'zustand';
 import type { Tried } from '../../api/shapes.ts';
 import type { Json } from '../../language/json/json.ts';
 import { call, url } from '../api/client.ts';
 import { useAction, useAllCredentials } from '../api/queries.ts';
+import { Editing } from '../editor/draft/editing.ts';
+import { EditingContext } from '../editor/forms/typing.tsx';
 import { JsonTree } from '../json/json-tree.tsx';
 import { Button } from '../ui/button.tsx';
 import { type Option, SelectField, TextField } from '../ui/fields.tsx';
@@ -22,20 +25,23 @@ function Outcome({ tried: { ok, message, code: _code, ...shown } }: { tried: Tri
 }
 
 export function TryOperation({ offered }: { offered: Offered }): ReactNode {
-  const { app, name, use } = offered;
+  const { app, name } = offered;
   const sets = useAllCredentials() ?? [];
-  const [given, setGiven] = useState<Json>();
+  const [editing] = useState(() => new Editing({ with: {} }, {}));
+  const { draft, unfinished } = useStore(editing.store);
   const [chosen, choose] = useState<string>();
   const [baseUrl, setBaseUrl] = useState('');
   const [making, setMaking] = useState(false);
   const auth = chosen ?? soleConnection(app, sets)?.name ?? '';
-  const body = { with: given ?? {}, ...(auth && { auth }), ...(baseUrl.trim() && { baseUrl: baseUrl.trim() }) };
+  const body = { with: draft.with ?? {}, ...(auth && { auth }), ...(baseUrl.trim() && { baseUrl: baseUrl.trim() }) };
   const trial = useAction<Tried>({ showsError: true });
   const send = (): void => trial.run(() => call('POST', url`/apps/${app.id}/operations/${name}/try`, { body }));
   const options = sets.filter((set) => set.auth).map((set): Option => [set.name, set.name]);
   return (
     <div className="stack app-trial">
-      <InputFields offered={offered} value={given} onChange={setGiven} problems={[]} scope={`try:${use}`} />
+      <EditingContext value={editing}>
+        <InputFields offered={offered} path="/with" problems={[]} />
+      </EditingContext>
       <TextField
         label="Base URL"
         placeholder={app.baseUrl}
@@ -49,7 +55,7 @@ export function TryOperation({ offered }: { offered: Offered }): ReactNode {
           New connection
         </Button>
         <span className="grow" />
-        <Button look="primary" icon={Send} busy={trial.busy} onClick={send}>
+        <Button look="primary" icon={Send} disabled={unfinished.length > 0} busy={trial.busy} onClick={send}>
           Send
         </Button>
       </div>

@@ -85,10 +85,10 @@ function Actions(): ReactNode {
 }
 
 function SaveState(): ReactNode {
-  const { draft, base, error, clashes } = useEditor();
-  const stuck = error !== null || clashes.length > 0;
-  const [Icon, text] =
-    draft === base ? [Check, 'Saved'] : stuck ? [CircleAlert, 'Not saved'] : [LoaderCircle, 'Saving'];
+  const { draft, base, error, clashes, unfinished } = useEditor();
+  const stuck = error !== null || clashes.length > 0 || unfinished.length > 0;
+  const saved = draft === base && unfinished.length === 0;
+  const [Icon, text] = saved ? [Check, 'Saved'] : stuck ? [CircleAlert, 'Not saved'] : [LoaderCircle, 'Saving'];
   return (
     <span className="row muted small save-state" role="status">
       <Icon className={Icon === LoaderCircle ? 'spin' : undefined} />

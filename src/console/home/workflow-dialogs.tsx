@@ -4,7 +4,7 @@ import type { Workflow, WorkflowItem } from '../../api/shapes.ts';
 import { call, url } from '../api/client.ts';
 import { queries } from '../api/queries.ts';
 import { workflowLink } from '../editor/context.ts';
-import { leftoverKeys, takeLeftover } from '../editor/draft/unsaved.ts';
+import { forgetEdits } from '../editor/draft/unsaved.ts';
 import { Dialog } from '../ui/dialog.tsx';
 import { TextField } from '../ui/fields.tsx';
 import { useDeletion } from './deletion.tsx';
@@ -39,7 +39,7 @@ export function DeleteDialog({ workflow: { id, name }, onClose }: Props): ReactN
     await remove({ confirm: name });
     // Its id may be used again.
     queries.removeQueries({ queryKey: ['draft', id] });
-    for (const key of leftoverKeys(id)) takeLeftover(key);
+    forgetEdits(id);
   }
   const submit = { label: 'Delete workflow', danger: true, disabled: typed.trim() !== name.trim(), run };
   return (

@@ -1,5 +1,5 @@
 import { defaultKeymap, history, historyKeymap } from '@codemirror/commands';
-import { Annotation, EditorState, type Extension, Transaction } from '@codemirror/state';
+import { Annotation, type ChangeSpec, EditorState, type Extension, Transaction } from '@codemirror/state';
 import { EditorView, keymap } from '@codemirror/view';
 import { type ReactNode, type RefObject, useEffectEvent, useLayoutEffect, useRef } from 'react';
 import { codeTheme, markPlaceholders } from './code-theme.ts';
@@ -8,6 +8,7 @@ interface CodeBoxProps {
   label: string;
   text: string;
   onChange(text: string): void;
+  onBlur?(): void;
   /** Called once. */
   extensions(): Extension;
   className: string;
@@ -27,12 +28,23 @@ const typeOverSelection = EditorView.domEventHandlers({
   },
 });
 
+/** Leaves alone what is the same at both ends, so that the cursor keeps its place when another editor's change comes. */
+function changeBetween(before: string, after: string): ChangeSpec {
+  const shortest = Math.min(before.length, after.length);
+  let [start, end] = [0, 0];
+  while (start < shortest && before[start] === after[start]) start++;
+  while (start + end < shortest && before.at(-1 - end) === after.at(-1 - end)) end++;
+  return { from: start, to: before.length - end, insert: after.slice(start, after.length - end) };
+}
+
 /** CodeMirror in a shadow root, where its styles are adopted sheets and not the style element that the page forbids. */
-export function CodeBox({ label, text, onChange, extensions, className, verbatim, viewRef }: CodeBoxProps): ReactNode {
+export function CodeBox(props: CodeBoxProps): ReactNode {
+  const { label, text, onChange, onBlur, extensions, className, verbatim, viewRef } = props;
   const host = useRef<HTMLDivElement>(null);
   const ownRef = useRef<EditorView>(null);
   const view = viewRef ?? ownRef;
   const changed = useEffectEvent(onChange);
+  const left = useEffectEvent(() => onBlur?.());
   const createState = useEffectEvent(() =>
     EditorState.create({
       doc: text,
@@ -44,6 +56,7 @@ export function CodeBox({ label, text, onChange, extensions, className, verbatim
         // The page uses Mod-Enter to run a test.
         keymap.of([{ key: 'Mod-Enter', run: () => true }, ...defaultKeymap, ...historyKeymap]),
         typeOverSelection,
+        EditorView.domEventObservers({ blur: () => left() }),
         EditorView.lineWrapping,
         EditorView.contentAttributes.of({ 'aria-label': label, tabindex: '0' }),
         EditorView.updateListener.of(({ docChanged, transactions, state }) => {
@@ -65,7 +78,7 @@ export function CodeBox({ label, text, onChange, extensions, className, verbatim
     const current = view.current;
     if (!current || current.state.doc.toString() === text) return;
     current.dispatch({
-      changes: { from: 0, to: current.state.doc.length, insert: text },
+      changes: changeBetween(current.state.doc.toString(), text),
       annotations: [fromOutside.of(true), Transaction.addToHistory.of(false)],
     });
   }, [view, text]);

@@ -12,6 +12,7 @@ interface JavaScriptBoxProps {
   label: string;
   text: string;
   onChange(text: string): void;
+  onBlur(): void;
 }
 
 function diagnose({ state: { doc } }: EditorView): Diagnostic[] {

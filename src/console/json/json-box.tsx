@@ -9,18 +9,20 @@ import { type ReactNode, use, useEffect, useRef } from 'react';
 import type { JsonObject } from '../../language/json/json.ts';
 import type { Problem } from '../../language/validate/validate.ts';
 import { CodeBox } from './code-box.tsx';
+import { NumberHint } from './number-hint.tsx';
 import { completePlaceholders, type Suggestion, Suggestions } from './placeholder-completion.ts';
 import { locate, schemaHelp } from './schema-help.ts';
-import type { TypingError } from './typed.ts';
+import type { Fault } from './typed.ts';
 
 interface JsonBoxProps {
   label: string;
   text: string;
   onChange(text: string): void;
+  onBlur?(): void;
   /** Takes all the room there is, with line numbers. Otherwise it is one input of a form. */
   fill?: boolean;
   schema?: JsonObject;
-  error?: TypingError | null;
+  error?: Fault | null;
   /** Their paths start at this text's value. */
   problems?: Problem[];
 }
@@ -39,7 +41,7 @@ function jsonExtensions(suggest: () => Suggestion[], schema: JsonObject | undefi
   ];
 }
 
-function diagnose(state: EditorState, error: TypingError | null | undefined, problems: Problem[]): Diagnostic[] {
+function diagnose(state: EditorState, error: Fault | null | undefined, problems: Problem[]): Diagnostic[] {
   if (error) {
     const line = state.doc.line(Math.min(error.line, state.doc.lines));
     const from = Math.min(line.from + Math.max(error.column - 1, 0), line.to);
@@ -53,7 +55,7 @@ function diagnose(state: EditorState, error: TypingError | null | undefined, pro
   return problems.map(({ severity, message }, index) => ({ from: 0, to: 0, ...places[index], severity, message }));
 }
 
-export function JsonBox({ label, text, onChange, fill, schema, error, problems }: JsonBoxProps): ReactNode {
+export function JsonBox({ label, text, onChange, onBlur, fill, schema, error, problems }: JsonBoxProps): ReactNode {
   const suggest = use(Suggestions);
   const viewRef = useRef<EditorView>(null);
   useEffect(() => {
@@ -61,13 +63,17 @@ export function JsonBox({ label, text, onChange, fill, schema, error, problems }
     view?.dispatch(setDiagnostics(view.state, diagnose(view.state, error, problems ?? [])));
   }, [error, problems]);
   return (
-    <CodeBox
-      className={fill ? 'code-fill' : 'code-input'}
-      label={label}
-      text={text}
-      onChange={onChange}
-      viewRef={viewRef}
-      extensions={() => jsonExtensions(suggest, schema)}
-    />
+    <>
+      <CodeBox
+        onBlur={onBlur}
+        className={fill ? 'code-fill' : 'code-input'}
+        label={label}
+        text={text}
+        onChange={onChange}
+        viewRef={viewRef}
+        extensions={() => jsonExtensions(suggest, schema)}
+      />
+      {!error && <NumberHint json={text} />}
+    </>
   );
 }

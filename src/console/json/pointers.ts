@@ -1,6 +1,14 @@
 // Reads and changes JSON of any shape by JSON Pointer, since a draft may hold anything.
 
-import { asList, asObject, type Json, type JsonObject, stringifyJson, walk } from '../../language/json/json.ts';
+import {
+  asList,
+  asObject,
+  cloneJson,
+  type Json,
+  type JsonObject,
+  stringifyJson,
+  walk,
+} from '../../language/json/json.ts';
 import { segmentsOf } from '../../language/json/pointer.ts';
 
 export function parentOf(path: string): string {
@@ -45,8 +53,9 @@ export function setAt(root: Json | undefined, path: string, value: Json | undefi
   return objectAt(put(root, segmentsOf(path), value));
 }
 
+/** Appends a copy, so that two items made from one template can be told apart. */
 export function appendAt(root: JsonObject, path: string, item: Json): JsonObject {
-  return setAt(root, path, [...listAt(root, path), item]);
+  return setAt(root, path, [...listAt(root, path), cloneJson(item)]);
 }
 
 export function same(one: Json | undefined, other: Json | undefined): boolean {

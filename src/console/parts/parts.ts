@@ -121,6 +121,12 @@ export function kindOf(name: DefinitionPart, part: JsonObject): PartKind {
   return { ...descriptorOf(part), ...(look ?? { icon: CircleHelp, tone: 'red' }) };
 }
 
+/** What to call the part at a pointer from its step, in the middle of a sentence. */
+export function partNoun(path: string, part: JsonObject): string {
+  const name = partName(path);
+  return name === 'action' ? 'action' : kindOf(name, part).title.toLowerCase();
+}
+
 /** What an action, or a fetch, calls the ways in which it leads to other steps. */
 export function edgeNoun(part: JsonObject): 'key' | 'port' | 'branch' {
   return takes(part, 'ports') ? 'port' : part.type === 'parallel' ? 'branch' : 'key';

@@ -1,9 +1,9 @@
 // The changes that the editor makes to a draft. Each returns a new one.
 
 import { takes } from '../../../language/actions/index.ts';
-import type { Json, JsonObject } from '../../../language/json/json.ts';
+import { cloneJson, type Json, type JsonObject } from '../../../language/json/json.ts';
 import { pointer } from '../../../language/json/pointer.ts';
-import { appendAt, listAt, objectAt, parentOf, setAt, textAt } from '../../json/pointers.ts';
+import { appendAt, listAt, objectAt, parentOf, setAt, textAt, valueAt } from '../../json/pointers.ts';
 import { PARTS } from '../../parts/parts.ts';
 import { edgesOf, idOf, type Place, stepPath, stepsById } from '../../parts/steps.ts';
 
@@ -28,7 +28,7 @@ export function addStep(draft: JsonObject, id: string, name: string): JsonObject
 }
 
 /** Pointers to every place that names the step, the last first, so that removing one moves no other. */
-function referencesTo(draft: JsonObject, id: string): string[] {
+export function referencesTo(draft: JsonObject, id: string): string[] {
   const edges = listAt(draft.steps).flatMap((step, index) =>
     edgesOf(objectAt(step)).flatMap(({ to, path }) => (to === id ? [`/steps/${index}${path}`] : [])),
   );
@@ -45,11 +45,20 @@ export function removePart(draft: JsonObject, place: Place): JsonObject {
   return setAt(unlinked, pathOf(draft, place), undefined);
 }
 
-/** If the step's id changes, all that led to it still does. */
-export function replaceStep(draft: JsonObject, id: string, step: Json): JsonObject {
-  const replaced = setAt(draft, stepPath(draft, id), step);
-  if (idOf(step) === id) return replaced;
-  return referencesTo(replaced, id).reduce((next, path) => setAt(next, path, idOf(step)), replaced);
+/** What an input at `path` shows. The workflow's own JSON is its properties, without the steps. */
+export function shownAt(draft: JsonObject, path: string): Json | undefined {
+  return path === '' ? setAt(draft, '/steps', undefined) : valueAt(draft, path);
+}
+
+/** Stores what an input at `path` was given. If a step's id changes, all that led to the step still does. */
+export function enterAt(draft: JsonObject, path: string, value: Json | undefined): JsonObject {
+  if (path === '') return setAt(value, '/steps', draft.steps);
+  const changed = setAt(draft, path, value);
+  const step = /^(\/steps\/\d+)(?:\/id)?$/.exec(path)?.[1];
+  if (!step) return changed;
+  const [before, after] = [idOf(valueAt(draft, step)), idOf(valueAt(changed, step))];
+  if (before === after) return changed;
+  return referencesTo(changed, before).reduce((next, reference) => setAt(next, reference, after), changed);
 }
 
 export function indexOf(path: string): number {
@@ -65,7 +74,7 @@ export function moveItem(draft: JsonObject, path: string, by: number): JsonObjec
 }
 
 export function insertAfter(draft: JsonObject, path: string, item: Json): JsonObject {
-  return setAt(draft, parentOf(path), listAt(draft, parentOf(path)).toSpliced(indexOf(path) + 1, 0, item));
+  return setAt(draft, parentOf(path), listAt(draft, parentOf(path)).toSpliced(indexOf(path) + 1, 0, cloneJson(item)));
 }
 
 /** A key on anything that makes keys, or a port on a `run`. */

@@ -1,7 +1,8 @@
 // Puts together two people's changes to one draft. Undo is the same: a change backward, merged into what is there now.
-import { isObject, type Json, type JsonObject, walk } from '../../../language/json/json.ts';
+import { isObject, type Json, type JsonObject, stringifyJson, walk } from '../../../language/json/json.ts';
 import { pointer } from '../../../language/json/pointer.ts';
 import { same } from '../../json/pointers.ts';
+import { isTuple, matchItems } from '../../parts/identity.ts';
 import { idOf } from '../../parts/steps.ts';
 
 type Side = Json | undefined;
@@ -16,6 +17,7 @@ export interface Clash {
 export type Choose = (clash: Clash) => Side;
 
 export const preferMine: Choose = ({ mine }) => mine;
+export const preferTheirs: Choose = ({ theirs }) => theirs;
 
 export function merge(base: Side, mine: Side, theirs: Side, choose: Choose, path = ''): Side {
   if (same(base, theirs) || same(mine, theirs)) return mine;
@@ -23,10 +25,21 @@ export function merge(base: Side, mine: Side, theirs: Side, choose: Choose, path
   if (isObject(mine) && isObject(theirs)) return mergeObjects(base, mine, theirs, choose, path);
   const before = base ?? [];
   if (Array.isArray(before) && Array.isArray(mine) && Array.isArray(theirs)) {
-    const merged = (path === '/steps' ? mergeSteps : mergeLists)(before, mine, theirs, choose, path);
+    const isReshaped = isTuple(path) && (mine.length !== before.length || theirs.length !== before.length);
+    const merged = isReshaped ? undefined : mergeLists(before, mine, theirs, choose, path);
     if (merged) return merged;
   }
   return choose({ path, mine, theirs });
+}
+
+/** Lists what clashes. `merged` has my side of each. */
+export function tryMerge(base: Side, mine: Side, theirs: Side): { merged: Side; clashes: Clash[] } {
+  const clashes: Clash[] = [];
+  const merged = merge(base, mine, theirs, (clash) => {
+    clashes.push(clash);
+    return clash.mine;
+  });
+  return { merged, clashes };
 }
 
 function mergeObjects(base: Side, mine: JsonObject, theirs: JsonObject, choose: Choose, path: string): JsonObject {
@@ -37,30 +50,64 @@ function mergeObjects(base: Side, mine: JsonObject, theirs: JsonObject, choose: 
   return Object.fromEntries(entries);
 }
 
-function mergeSteps(base: Json[], mine: Json[], theirs: Json[], choose: Choose, path: string): Json[] | undefined {
-  const byId = (steps: Json[]): Map<string, Json> => new Map(steps.map((step) => [idOf(step), step]));
-  const [before, own, other] = [byId(base), byId(mine), byId(theirs)];
-  if (before.size < base.length || own.size < mine.length || other.size < theirs.length) return undefined;
-  const keptOrder = [...before.keys()].filter((id) => own.has(id));
-  const unmoved = same(keptOrder, [...own.keys()].slice(0, keptOrder.length));
-  const order = new Set(unmoved ? [...other.keys(), ...own.keys()] : [...own.keys(), ...other.keys()]);
-  return [...order]
-    .map((id) => merge(before.get(id), own.get(id), other.get(id), choose, pointer(path, id)))
-    .filter((step) => step !== undefined);
+/** One side's list. An item goes by its index in the base, or by a name for what was added. */
+type Keyed = Map<number | string, Json>;
+
+/** Both have an added item when a save arrived and its answer did not, as on a reload. Its name keeps it from doubling. */
+function keyed(base: Json[], side: Json[], path: string): Keyed {
+  const origins = new Map(matchItems(base, side, path).map((to, from) => [to, from]));
+  const counts = new Map<string, number>();
+  return new Map(
+    side.map((item, index) => {
+      const from = origins.get(index);
+      if (from !== undefined) return [from as number | string, item];
+      const name = path === '/steps' ? idOf(item) : stringifyJson(item);
+      counts.set(name, (counts.get(name) ?? 0) + 1);
+      return [`${counts.get(name)} ${name}`, item];
+    }),
+  );
 }
 
-/** Items have no names, so they are matched only where neither side can have moved them. */
-function mergeLists(base: Json[], mine: Json[], theirs: Json[], choose: Choose, path: string): Json[] | undefined {
-  const onlyAppends = (side: Json[]): boolean => same(side.slice(0, base.length), base);
-  // Both have my item when a save arrived and its answer did not, as on a reload. It must not be added twice.
-  const next = mine[base.length];
-  if (next !== undefined && same(next, theirs[base.length]) && onlyAppends(mine) && onlyAppends(theirs)) {
-    return mergeLists([...base, next], mine, theirs, choose, path);
+/** The order of `lead`, with each item that only `other` has put before the one that follows it there. */
+function interleave<Key>(lead: Key[], other: Key[]): Key[] {
+  const ahead = new Map<Key, Key[]>(lead.map((key) => [key, []]));
+  let waiting: Key[] = [];
+  for (const key of other) {
+    if (ahead.has(key)) {
+      ahead.set(key, waiting);
+      waiting = [];
+    } else waiting.push(key);
   }
-  if (onlyAppends(mine)) return [...theirs, ...mine.slice(base.length)];
-  if (onlyAppends(theirs)) return [...mine, ...theirs.slice(base.length)];
-  const editsOneInPlace = (side: Json[]): boolean =>
-    side.length === base.length && side.filter((item, index) => !same(item, base[index])).length === 1;
-  if (!editsOneInPlace(mine) || !editsOneInPlace(theirs)) return undefined;
-  return base.map((item, index) => merge(item, mine[index], theirs[index], choose, pointer(path, index)) ?? null);
+  return [...lead.flatMap((key) => [...(ahead.get(key) ?? []), key]), ...waiting];
+}
+
+/** Undefined if both have moved items, and differently. */
+function mergeOrder(own: Keyed, other: Keyed): (number | string)[] | undefined {
+  const kept = (side: Keyed): number[] =>
+    [...side.keys()].filter((key) => typeof key === 'number').filter((key) => own.has(key) && other.has(key));
+  const isUnmoved = (side: Keyed): boolean => kept(side).every((key, at, all) => key > (all[at - 1] ?? -1));
+  if (isUnmoved(own) || same(kept(own), kept(other))) return interleave([...other.keys()], [...own.keys()]);
+  return isUnmoved(other) ? interleave([...own.keys()], [...other.keys()]) : undefined;
+}
+
+/** Undefined if the lists clash as wholes. */
+function mergeLists(base: Json[], mine: Json[], theirs: Json[], choose: Choose, path: string): Json[] | undefined {
+  const [own, other] = [keyed(base, mine, path), keyed(base, theirs, path)];
+  const order = mergeOrder(own, other);
+  if (!order) return undefined;
+  const areSteps = path === '/steps';
+  // An item that neither has any more may be one that was rewritten past recognition, and both rewritings can't stand.
+  const addsAlone = (key: number | string): boolean => typeof key === 'string' && own.has(key) !== other.has(key);
+  if (!areSteps && order.some(addsAlone) && base.some((_, at) => !own.has(at) && !other.has(at))) return undefined;
+  const itemsBy = (settle: Choose): Json[] =>
+    order
+      .map((key) => {
+        const before = typeof key === 'number' ? base[key] : undefined;
+        const name = areSteps ? idOf(before ?? own.get(key) ?? other.get(key)) : key;
+        return merge(before, own.get(key), other.get(key), settle, pointer(path, name));
+      })
+      .filter((item) => item !== undefined);
+  const sharesId = (steps: Json[]): boolean => new Set(steps.map(idOf)).size < steps.length;
+  if (areSteps && sharesId(itemsBy((clash) => clash.mine ?? clash.theirs))) return undefined;
+  return itemsBy(choose);
 }

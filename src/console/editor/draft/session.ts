@@ -1,99 +1,54 @@
 // One workflow's draft while it is edited. An edit applies at once and is kept in the browser; shortly after, it is
 // saved with If-Match. What another editor saved meanwhile is merged in, and only a true clash asks the person.
-import { createStore, type StoreApi } from 'zustand';
 import type { Workflow } from '../../../api/shapes.ts';
 import type { Json, JsonObject } from '../../../language/json/json.ts';
 import { call, hasCode, url } from '../../api/client.ts';
 import { objectAt, same } from '../../json/pointers.ts';
-import { type Choose, type Clash, merge, preferMine } from './merge.ts';
-import { keepUnsaved, leftoverKeys, takeLeftover } from './unsaved.ts';
+import { traceOf } from '../../parts/identity.ts';
+import { type Direction, Editing, type EditingState } from './editing.ts';
+import { type Choose, type Clash, merge, tryMerge } from './merge.ts';
+import { followTexts, problemOf } from './unfinished.ts';
+import { type KeptTexts, keepTexts, keepUnsaved, leftoverKeys, takeLeftover } from './unsaved.ts';
 
 const SAVE_AFTER_MS = 400;
-const TYPING_PAUSE_MS = 1500;
-const UNDO_DEPTH = 200;
 
-interface Edit {
-  before: JsonObject;
-  after: JsonObject;
-  /** Edits of one field in quick succession are undone together. */
-  field?: string;
-  time: number;
-}
-
-export interface DraftState {
+interface Saving {
   /** As the server last gave it. */
   workflow: Workflow;
   /** What `draft` started from. They are the same object when all is saved. */
   base: JsonObject;
-  draft: JsonObject;
   clashes: Clash[];
   error: Error | null;
-  past: Edit[];
-  future: Edit[];
 }
 
-export class DraftSession {
-  readonly store: StoreApi<DraftState>;
+export type DraftState = EditingState & Saving;
+
+export class DraftSession extends Editing<Saving> {
   readonly path: string;
   readonly #leftovers: string[];
   #queue: Promise<unknown> = Promise.resolve();
   #timer?: ReturnType<typeof setTimeout>;
+  /** The undos and redos since the last edit or save, and how things stood before them. */
+  #travels?: { from: Pick<DraftState, 'draft' | 'past' | 'future'>; directions: Direction[] };
 
-  constructor(workflow: Workflow) {
+  /** `kept` is the unfinished text of earlier visits. */
+  constructor(workflow: Workflow, kept: KeptTexts[]) {
     const { id, draft } = workflow;
+    super(draft, { workflow, base: draft, clashes: [], error: null });
     this.path = url`/workflows/${id}`;
-    this.store = createStore<DraftState>(() => ({
-      workflow,
-      base: draft,
-      draft,
-      clashes: [],
-      error: null,
-      past: [],
-      future: [],
-    }));
-    this.store.subscribe(({ base, draft }) => keepUnsaved(id, base === draft ? null : { base, draft }));
+    this.store.subscribe(({ base, draft, unfinished, stranded }) => {
+      keepUnsaved(id, base === draft ? null : { base, draft });
+      keepTexts(id, { draft, unfinished, stranded });
+    });
     this.#leftovers = leftoverKeys(id);
     this.#adoptLeftover();
-  }
-
-  get state(): DraftState {
-    return this.store.getState();
-  }
-
-  edit(change: (draft: JsonObject) => JsonObject, field?: string): void {
-    const { draft, past } = this.state;
-    const after = change(draft);
-    if (same(after, draft)) return;
-    const last = past.at(-1);
-    const time = Date.now();
-    const continues = field && last?.field === field && last.after === draft && time - last.time < TYPING_PAUSE_MS;
-    const earlier = continues ? past.slice(0, -1) : past.slice(-UNDO_DEPTH);
-    this.#change({
-      draft: after,
-      past: [...earlier, { before: continues ? last.before : draft, after, field, time }],
-      future: [],
-    });
-  }
-
-  undo(): void {
-    const { draft, past, future } = this.state;
-    const edit = past.at(-1);
-    if (!edit) return;
-    const undone = objectAt(merge(edit.after, edit.before, draft, preferMine));
-    this.#change({ draft: undone, past: past.slice(0, -1), future: [...future, edit] });
-  }
-
-  redo(): void {
-    const { draft, past, future } = this.state;
-    const edit = future.at(-1);
-    if (!edit) return;
-    const redone = objectAt(merge(edit.before, edit.after, draft, preferMine));
-    this.#change({ draft: redone, past: [...past, edit], future: future.slice(0, -1) });
+    for (const texts of kept) this.#adoptTexts(texts);
   }
 
   resolve(choose: Choose): void {
     const { base, draft, workflow } = this.state;
-    this.#change({ base: workflow.draft, draft: objectAt(merge(base, draft, workflow.draft, choose)), clashes: [] });
+    this.put({ base: workflow.draft, draft: objectAt(merge(base, draft, workflow.draft, choose)), clashes: [] });
+    this.edited();
   }
 
   /** Saves what is unsaved, or else reads what others have saved. A failure shows in `error`, and the next call tries again. */
@@ -101,30 +56,53 @@ export class DraftSession {
     await this.#inTurn(() => (this.state.draft === this.state.base ? this.#pull() : this.#push())).catch(() => {});
   }
 
-  /** Runs a request that needs the server to have the draft as it is shown. */
-  whenSaved<Answer>(work: (ifMatch: Record<string, string>) => Promise<Answer>): Promise<Answer> {
-    return this.#inTurn(() => this.#push()).then(() => {
-      if (this.state.clashes.length > 0) throw new Error("First settle the clash with another editor's changes.");
-      return work({ 'if-match': this.state.workflow.etag });
-    });
+  /** Runs a request that needs the server to have the draft as it is shown, so no text may be unfinished. */
+  async whenSaved<Answer>(work: (ifMatch: Record<string, string>) => Promise<Answer>): Promise<Answer> {
+    this.endTyping();
+    await this.#save();
+    const [text] = this.state.unfinished;
+    if (text) throw new Error(`First finish or discard your text. ${problemOf(text).message}`);
+    return work({ 'if-match': this.state.workflow.etag });
   }
 
   /** Returns the server's notes on what it changed in the steps. */
   async upload(steps: Json): Promise<string[]> {
-    await this.whenSaved(async () => {});
+    await this.#save();
     return this.#inTurn(async () => {
-      const before = this.state.draft;
-      const workflow = await call<Workflow>('POST', `${this.path}/steps`, { body: steps });
+      // Without If-Match, what others have just saved would count as part of the upload, and be undone with it.
+      const { draft: before, etag } = this.state.workflow;
+      const workflow = await call<Workflow>('POST', `${this.path}/steps`, {
+        body: steps,
+        headers: { 'if-match': etag },
+      });
       this.#receive(workflow);
-      this.store.setState(({ past, draft }) => ({ past: [...past, { before, after: draft, time: 0 }], future: [] }));
+      this.put({ past: [...this.state.past, { before, after: workflow.draft, time: 0 }], future: [] });
       return workflow.notes;
     });
   }
 
-  #change(state: Partial<DraftState>): void {
-    this.store.setState(state);
+  protected override travel(direction: Direction): void {
+    this.#travels ??= { from: this.state, directions: [] };
+    this.#travels.directions.push(direction);
+    super.travel(direction);
+    this.#saveSoon();
+  }
+
+  protected override edited(): void {
+    this.#travels = undefined;
+    this.#saveSoon();
+  }
+
+  #saveSoon(): void {
+    // The change may have ended a clash, or altered its side of one.
+    if (this.state.clashes.length > 0) this.#mergeIn(this.state.base, this.state.draft);
     clearTimeout(this.#timer);
     this.#timer = setTimeout(() => this.sync(), SAVE_AFTER_MS);
+  }
+
+  async #save(): Promise<void> {
+    await this.#inTurn(() => this.#push());
+    if (this.state.clashes.length > 0) throw new Error("First settle the clash with another editor's changes.");
   }
 
   /** One request at a time, so that no answer is older than the one before. */
@@ -148,6 +126,7 @@ export class DraftSession {
         const saved = await call<Workflow>('PUT', this.path, { body: draft, headers: { 'if-match': workflow.etag } });
         // Not the server's tidied draft, which would take a half-typed `"fetch": {}` from under the cursor.
         this.store.setState({ workflow: saved, base: draft });
+        this.#travels = undefined;
         this.#adoptLeftover();
       } catch (error) {
         if (!hasCode(error, 'precondition_failed')) throw error;
@@ -159,15 +138,30 @@ export class DraftSession {
   #receive(workflow: Workflow): void {
     const changed = workflow.etag !== this.state.workflow.etag;
     this.store.setState({ workflow });
-    if (changed) this.#mergeIn(this.state.base, this.state.draft);
+    if (!changed) return;
+    // Undo is judged by the draft that this tab has, which may have lacked another editor's work. So it is judged again.
+    const travels = this.state.draft === this.state.base ? undefined : this.#travels;
+    this.#travels = undefined;
+    const { draft, past, future } = travels?.from ?? this.state;
+    this.put({ draft, past, future });
+    this.#mergeIn(this.state.base, draft);
+    for (const direction of travels?.directions ?? []) this.travel(direction);
   }
 
   #mergeIn(base: JsonObject, draft: JsonObject): void {
     const theirs = this.state.workflow.draft;
-    const clashes: Clash[] = [];
-    const merged = merge(base, draft, theirs, (clash) => clashes.push(clash));
-    if (clashes.length > 0) this.store.setState({ base, draft, clashes });
-    else this.store.setState({ base: theirs, draft: same(merged, theirs) ? theirs : objectAt(merged), clashes });
+    const { merged, clashes } = tryMerge(base, draft, theirs);
+    if (clashes.length > 0) this.put({ base, draft, clashes });
+    else this.put({ base: theirs, draft: same(merged, theirs) ? theirs : objectAt(merged), clashes });
+  }
+
+  /** Text that an input has already is not replaced: the older text is stranded, where it can still be read. */
+  #adoptTexts(kept: KeptTexts): void {
+    const { draft, unfinished, stranded } = this.state;
+    const trace = traceOf(kept.draft, draft);
+    const isTaken = (path: string): boolean => unfinished.some((one) => one.path === trace(path));
+    const found = followTexts(kept, kept.draft, draft, (path) => (isTaken(path) ? undefined : trace(path)));
+    this.put({ unfinished: [...unfinished, ...found.unfinished], stranded: [...stranded, ...found.stranded] });
   }
 
   /** Takes up what an earlier visit left unsaved, one visit's at a time. */

@@ -4,8 +4,6 @@ import { type ReactNode, useState } from 'react';
 import { useAllCredentials, useApps } from '../../api/queries.ts';
 import { InputFields } from '../../apps/input-fields.tsx';
 import { type Offered, operationsOf, presetFor } from '../../apps/operations.ts';
-import { JsonEditor } from '../../json/json-editor.tsx';
-import { LineInput } from '../../json/line-input.tsx';
 import { parentOf, textAt } from '../../json/pointers.ts';
 import { Button } from '../../ui/button.tsx';
 import { type Option, Select } from '../../ui/fields.tsx';
@@ -14,6 +12,7 @@ import { ConnectionDialog } from '../../vault/connection-dialog.tsx';
 import { useBinding } from './binding.ts';
 import { ConnectionChoice } from './connection-choice.tsx';
 import type { ControlProps } from './controls.tsx';
+import { JsonField, LineField } from './typing.tsx';
 
 /** `path` is that of any property of the action. */
 function useOperation(path: string): Offered | undefined {
@@ -35,32 +34,21 @@ export function OperationChoice({ label, path, value, set }: ControlProps): Reac
   );
 }
 
-export function OperationInputs({ path, value, set, problems, scope }: ControlProps): ReactNode {
+export function OperationInputs({ path, problems }: ControlProps): ReactNode {
   const offered = useOperation(path);
-  if (offered) {
-    return (
-      <InputFields
-        key={offered.use}
-        offered={offered}
-        value={value}
-        onChange={(next) => set(next)}
-        problems={problems}
-        scope={scope}
-      />
-    );
-  }
+  if (offered) return <InputFields key={offered.use} offered={offered} path={path} problems={problems} />;
   return (
     <>
       <span className="label">Inputs</span>
-      <JsonEditor label="Inputs" scope={scope} value={value} problems={problems} onChange={set} />
+      <JsonField label="Inputs" path={path} problems={problems} />
       <Messages problems={problems} />
     </>
   );
 }
 
-export function BaseUrl({ label, path, value, set }: ControlProps): ReactNode {
+export function BaseUrl({ label, path }: ControlProps): ReactNode {
   const hint = useOperation(path)?.app.baseUrl;
-  return <LineInput key={hint} label={label} hint={hint} kind="text" value={value} onChange={set} />;
+  return <LineField key={hint} label={label} hint={hint} kind="text" path={path} />;
 }
 
 /** For any action with `auth`. That of an app suggests the settings of a new connection. */

@@ -2,10 +2,10 @@
 
 import { lazy, type ReactNode, Suspense } from 'react';
 import { sourceText } from '../../../language/actions/code.ts';
-import type { JsonObject } from '../../../language/json/json.ts';
-import { JsonEditor } from '../../json/json-editor.tsx';
-import { LineInput } from '../../json/line-input.tsx';
+import { syntaxFault } from '../../../language/javascript.ts';
+import type { Json, JsonObject } from '../../../language/json/json.ts';
 import { listAt, textAt } from '../../json/pointers.ts';
+import { TypingError } from '../../json/typed.ts';
 import { Checkbox, Input, type Option, Select } from '../../ui/fields.tsx';
 import { Alerts } from './alerts.tsx';
 import { ActionConnection, BaseUrl, OperationChoice, OperationInputs } from './app-controls.tsx';
@@ -14,6 +14,7 @@ import type { FieldsProps } from './fields.tsx';
 import { Comparisons, Keys, SaveEntries } from './lists.tsx';
 import { PagePreview } from './page-preview.tsx';
 import { CredentialSets, MailServer, OneOf, Ports, StepChoice, StepId, Tags, WorkflowChoice } from './references.tsx';
+import { JsonField, LineField, useTyping } from './typing.tsx';
 
 export interface ControlProps extends Binding {
   label: string;
@@ -62,6 +63,7 @@ const BY_PATH: [RegExp, Choice][] = [
   [/^\/credentials$/, { Control: CredentialSets }],
   [/^\/tags$/, { Control: Tags, hint: 'Separated by commas.' }],
   [/^\/webhook\/encoding$/, { Control: Plain }],
+  [/^\/name$/, { Control: WorkflowName }],
   [/\/(name|label|group|code)$/, { Control: Plain }],
   [/\/(text|html)$/, { Control: Paragraph }],
   [/\/description$/, { Control: Note, hint: '' }],
@@ -82,21 +84,40 @@ export function controlFor(name: string, path: string, schema: JsonObject): Choi
   if (schema.enum) return { Control: Listed };
   if (schema.type === 'boolean') return { Control: Switch, labelsItself: true };
   if (schema.type === 'string') return { Control: Text };
-  const structured =
-    STRUCTURES.has(name) || [schema, listAt(schema.anyOf)[0]].some((one) => /object|array/.test(textAt(one, '/type')));
-  return { Control: structured ? Structure : Value };
+  return { Control: STRUCTURES.has(name) || hasType(schema, /object|array/) ? Structure : Value };
 }
 
-function Text({ label, value, set }: ControlProps): ReactNode {
-  return <LineInput label={label} kind="text" value={value} onChange={set} />;
+function hasType(schema: JsonObject, type: RegExp): boolean {
+  return [schema, listAt(schema.anyOf)[0]].some((one) => type.test(textAt(one, '/type')));
 }
 
-function Paragraph({ label, value, set }: ControlProps): ReactNode {
-  return <LineInput label={label} kind="text" multiline value={value} onChange={set} />;
+function Text({ label, path }: ControlProps): ReactNode {
+  return <LineField label={label} path={path} kind="text" />;
 }
 
-function Value({ label, value, set }: ControlProps): ReactNode {
-  return <LineInput label={label} kind="value" value={value} onChange={set} />;
+function Paragraph({ label, path }: ControlProps): ReactNode {
+  return <LineField label={label} path={path} kind="text" multiline />;
+}
+
+function Value({ label, path, schema }: ControlProps): ReactNode {
+  return <LineField label={label} path={path} kind={hasType(schema, /number|integer/) ? 'number' : 'value'} />;
+}
+
+/** The server takes no draft without one, so with none it would keep the last letter that was deleted. */
+function WorkflowName({ label, path }: ControlProps): ReactNode {
+  const { input, notice } = useTyping(path, label, {
+    read(text) {
+      if (text.trim() === '') throw new TypingError('A workflow needs a name.');
+      return text;
+    },
+    show: textAt,
+  });
+  return (
+    <>
+      <Input aria-label={label} value={input.text} onChange={input.onChange} onBlur={input.onBlur} />
+      {notice}
+    </>
+  );
 }
 
 function Plain({ label, value, set }: ControlProps): ReactNode {
@@ -115,8 +136,8 @@ function Note({ label, value, set }: ControlProps): ReactNode {
   );
 }
 
-function Structure({ label, schema, value, set, problems, scope }: ControlProps): ReactNode {
-  return <JsonEditor label={label} scope={scope} schema={schema} value={value} problems={problems} onChange={set} />;
+function Structure({ label, path, schema, problems }: ControlProps): ReactNode {
+  return <JsonField label={label} path={path} schema={schema} problems={problems} />;
 }
 
 function Page(props: ControlProps): ReactNode {
@@ -131,12 +152,21 @@ function Page(props: ControlProps): ReactNode {
 const JavaScriptBox = lazy(async () => ({ default: (await import('../../json/javascript-box.tsx')).JavaScriptBox }));
 
 /** Several lines are saved as a list, which reads well in a file and in a comparison of versions. */
-function Source({ label, value, set }: ControlProps): ReactNode {
-  const save = (text: string): void => set(text.includes('\n') ? text.split('\n') : text);
+function readSource(text: string): Json {
+  const fault = syntaxFault(text);
+  if (fault) throw new TypingError(`The code has a syntax error on line ${fault.line}: ${fault.message}`);
+  return text.includes('\n') ? text.split('\n') : text;
+}
+
+function Source({ label, path }: ControlProps): ReactNode {
+  const { input, notice } = useTyping(path, label, { read: readSource, show: sourceText });
   return (
-    <Suspense fallback={<div className="code-input code-source" />}>
-      <JavaScriptBox label={label} text={sourceText(value)} onChange={save} />
-    </Suspense>
+    <>
+      <Suspense fallback={<div className="code-input code-source" />}>
+        <JavaScriptBox label={label} {...input} />
+      </Suspense>
+      {notice}
+    </>
   );
 }
 

@@ -6,8 +6,10 @@ import type { JsonObject } from '../../../language/json/json.ts';
 import { isWithin, pointer } from '../../../language/json/pointer.ts';
 import { objectAt, textAt } from '../../json/pointers.ts';
 import { Messages } from '../../ui/messages.tsx';
+import { namesInUse } from '../draft/unfinished.ts';
 import { useBinding } from './binding.ts';
 import { controlFor } from './controls.tsx';
+import { useEditing } from './typing.tsx';
 
 /** Set on the graph or with another field, or kept only for a Yabbr export. */
 const NOT_FIELDS = new Set([
@@ -47,10 +49,11 @@ export interface FieldsProps {
 }
 
 export function Fields({ path, schema, main, omit = [] }: FieldsProps): ReactNode {
-  const { value, problems } = useBinding(path);
+  const { problems } = useBinding(path);
+  const editing = useEditing();
   const [more, setMore] = useState(false);
   // Fixed as the form opens, so that a field doesn't jump when it is filled in or emptied.
-  const [wereSet] = useState(() => Object.keys(objectAt(value)));
+  const [wereSet] = useState(() => namesInUse(editing.state, path));
   const properties = objectAt(schema.properties);
   const names = Object.keys(properties).filter((name) => !NOT_FIELDS.has(name) && !omit.includes(name));
   const first = [...new Set([...main, ...wereSet])].filter((name) => names.includes(name));

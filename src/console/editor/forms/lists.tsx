@@ -4,7 +4,6 @@ import { Plus, X } from 'lucide-react';
 import type { ReactNode } from 'react';
 import type { Json, JsonObject } from '../../../language/json/json.ts';
 import { useApps } from '../../api/queries.ts';
-import { LineInput, type LineInputProps } from '../../json/line-input.tsx';
 import { appendAt, listAt, objectAt, parentOf, pointersIn, setAt, textAt } from '../../json/pointers.ts';
 import { edgeNoun, OPERATORS } from '../../parts/parts.ts';
 import { Button, IconButton } from '../../ui/button.tsx';
@@ -13,6 +12,7 @@ import { useEditor } from '../context.ts';
 import { useBinding } from './binding.ts';
 import type { ControlProps, NestingProps } from './controls.tsx';
 import { AddKeyButton } from './references.tsx';
+import { JsonField, LineField } from './typing.tsx';
 
 interface ListFieldProps {
   path: string;
@@ -22,10 +22,8 @@ interface ListFieldProps {
 
 export function ListField({ path, noun, children }: ListFieldProps): ReactNode {
   const { session, draft } = useEditor();
-  const paths = pointersIn(draft, path);
-  return paths.map((item, index) => (
-    // The length is in the key because a removal gives each later row another item.
-    <fieldset key={`${item} ${paths.length}`} className="item" aria-label={`${noun} ${index + 1}`}>
+  return pointersIn(draft, path).map((item, index) => (
+    <fieldset key={session.keyOf(item)} className="item" aria-label={`${noun} ${index + 1}`}>
       <div className="stack tight grow">{children(item)}</div>
       <IconButton
         small
@@ -98,12 +96,9 @@ export function Comparisons({ path }: ControlProps): ReactNode {
   );
 }
 
-type OperandProps = Omit<LineInputProps, 'kind' | 'onChange'> & { onChange(value: Json): void };
-
 /** These values can't be left out, so an empty input is empty text. */
-function Operand({ value, onChange, ...rest }: OperandProps): ReactNode {
-  const change = (next: Json = ''): void => onChange(next);
-  return <LineInput {...rest} kind="value" value={value === '' ? undefined : value} onChange={change} />;
+function Operand(props: { label: string; hint: string; path: string }): ReactNode {
+  return <LineField {...props} kind="value" empty="" />;
 }
 
 function Comparison({ path }: { path: string }): ReactNode {
@@ -123,7 +118,7 @@ function Comparison({ path }: { path: string }): ReactNode {
   const operator = textAt(comparison.operator);
   return (
     <>
-      <Operand label="Left value" hint="Type {{ for data" value={comparison.value1} onChange={change('value1')} />
+      <Operand label="Left value" hint="Type {{ for data" path={`${path}/value1`} />
       <div className="pair">
         <Select
           aria-label="Operator"
@@ -132,7 +127,9 @@ function Comparison({ path }: { path: string }): ReactNode {
           onChange={change('operator')}
         />
         {!operator.endsWith('tr') && (
-          <Operand label="Right value" hint="Value" value={comparison.value2} onChange={change('value2')} />
+          <div className="field">
+            <Operand label="Right value" hint="Value" path={`${path}/value2`} />
+          </div>
         )}
       </div>
     </>
@@ -168,37 +165,25 @@ function SaveEntry({ path }: { path: string }): ReactNode {
   const flags = objectAt(entry, '/2');
   const mode = MODES.find(([name]) => name && (flags[name] ?? false) !== false)?.[0] ?? '';
   const { push, spread, increment, remove, ...others } = flags;
-  function write(changed: { location?: Json; value?: Json; flags?: JsonObject }): void {
-    const next = { location, value, flags, ...changed };
-    set(Object.keys(next.flags).length > 0 ? [next.location, next.value, next.flags] : [next.location, next.value]);
-  }
+  const setFlags = (next: JsonObject): void => set([location, value, ...(Object.keys(next).length > 0 ? [next] : [])]);
+  // The inputs write to their places in the list, so it must have them.
+  if (listAt(entry).length === 0) return <JsonField label="Value" path={path} problems={[]} />;
   return (
     <>
-      <LineInput
-        label="Location"
-        hint="instance.name"
-        kind="text"
-        value={location || undefined}
-        onChange={(next) => write({ location: next ?? '' })}
-      />
+      <LineField label="Location" hint="instance.name" kind="text" empty="" path={`${path}/0`} />
       <div className="pair">
         <Select
           aria-label="How"
           value={mode}
           options={MODES}
-          onChange={(next) => write({ flags: next ? { ...others, [next]: next === 'increment' ? 1 : true } : others })}
+          onChange={(next) => setFlags(next ? { ...others, [next]: next === 'increment' ? 1 : true } : others)}
         />
-        {mode === 'increment' && (
-          <Operand
-            label="Amount"
-            hint="1"
-            value={increment}
-            onChange={(next) => write({ flags: { ...flags, increment: next } })}
-          />
-        )}
-        {mode !== 'increment' && mode !== 'remove' && (
-          <Operand label="Value" hint="Type {{ for data" value={value} onChange={(next) => write({ value: next })} />
-        )}
+        <div className="field">
+          {mode === 'increment' && <Operand label="Amount" hint="1" path={`${path}/2/increment`} />}
+          {mode !== 'increment' && mode !== 'remove' && (
+            <Operand label="Value" hint="Type {{ for data" path={`${path}/1`} />
+          )}
+        </div>
       </div>
       {Object.keys(others).length > 0 && <p className="hint">With {Object.keys(others).join(', ')}</p>}
     </>

@@ -1,17 +1,19 @@
 // Inputs that name something else: a step, a workflow, a credential set.
 import { Plus, X } from 'lucide-react';
-import { type ReactNode, useState } from 'react';
+import type { ReactNode } from 'react';
 import { Link } from 'wouter';
 import { pointer } from '../../../language/json/pointer.ts';
 import { useAllCredentials, useAllWorkflows } from '../../api/queries.ts';
-import { listAt, objectAt, parentOf, setAt, textAt } from '../../json/pointers.ts';
+import { listAt, objectAt, setAt, textAt } from '../../json/pointers.ts';
+import { TypingError } from '../../json/typed.ts';
 import { placeOf, stepOptions, stepsById } from '../../parts/steps.ts';
 import { Button, IconButton } from '../../ui/button.tsx';
 import { Checkbox, Input, type Option, Select } from '../../ui/fields.tsx';
-import { select, useEditor } from '../context.ts';
-import { replaceStep, withSetListed } from '../draft/edits.ts';
+import { useEditor } from '../context.ts';
+import { withSetListed } from '../draft/edits.ts';
 import { useBinding } from './binding.ts';
 import type { ControlProps } from './controls.tsx';
+import { useTyping } from './typing.tsx';
 
 /** `unset` is what to call the choice of none. */
 export function OneOf(props: { label: string; path: string; options: Option[]; unset?: string }): ReactNode {
@@ -39,49 +41,44 @@ export function WorkflowChoice({ label, path }: ControlProps): ReactNode {
 export function StepId({ label, path }: ControlProps): ReactNode {
   const { session, draft } = useEditor();
   const id = textAt(draft, path);
-  const [typed, setTyped] = useState<string>();
-  const next = typed?.trim() ?? id;
-  const taken = next !== id && stepsById(draft).has(next);
+  const faultIn = (next: string): string | undefined =>
+    next === '' ? 'A step needs an id.' : stepsById(draft).has(next) ? 'Another step has this id.' : undefined;
+  const { input, fault, notice } = useTyping(path, label, {
+    read(text) {
+      if (text.trim() === id) return id;
+      throw new TypingError(faultIn(text.trim()) ?? 'Press Enter in the field to apply it.');
+    },
+    show: textAt,
+  });
   function apply(): void {
-    if (taken) return;
-    setTyped(undefined);
-    if (next === id || next === '') return;
-    session.edit((current) => replaceStep(current, id, { ...objectAt(current, parentOf(path)), id: next }));
-    select({ step: next, part: '' });
+    const value = input.text.trim();
+    if (!fault || faultIn(value)) return;
+    session.type(path, { label, text: value, value });
+    session.endTyping();
   }
   return (
     <>
       <Input
         aria-label={label}
-        value={typed ?? id}
-        onChange={setTyped}
-        onBlur={apply}
+        value={input.text}
+        onChange={input.onChange}
+        onBlur={() => document.hasFocus() && apply()}
         onKeyDown={(event) => event.key === 'Enter' && apply()}
       />
-      {taken && (
-        <p className="message" data-tone="red">
-          Another step has this id.
-        </p>
-      )}
+      {notice}
     </>
   );
 }
 
-export function Tags({ label, value, set }: ControlProps): ReactNode {
-  const [typed, setTyped] = useState<string>();
-  function change(text: string): void {
-    const tags = [...new Set(text.split(',').map((tag) => tag.trim()))].filter(Boolean);
-    setTyped(text);
-    set(tags.length > 0 ? tags : undefined);
-  }
-  return (
-    <Input
-      aria-label={label}
-      value={typed ?? listAt(value).join(', ')}
-      onChange={change}
-      onBlur={() => setTyped(undefined)}
-    />
-  );
+export function Tags({ label, path }: ControlProps): ReactNode {
+  const { input } = useTyping(path, label, {
+    read(text) {
+      const tags = [...new Set(text.split(',').map((tag) => tag.trim()))].filter(Boolean);
+      return tags.length > 0 ? tags : undefined;
+    },
+    show: (tags) => listAt(tags).join(', '),
+  });
+  return <Input aria-label={label} value={input.text} onChange={input.onChange} onBlur={input.onBlur} />;
 }
 
 export function CredentialSets({ value, set }: ControlProps): ReactNode {

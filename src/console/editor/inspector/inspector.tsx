@@ -3,22 +3,25 @@ import type { DefinitionPart } from '../../../language/definition/schema.ts';
 import { isObject, type Json } from '../../../language/json/json.ts';
 import { useIsAdmin } from '../../api/queries.ts';
 import { PasteCurl } from '../../curl/paste-curl.tsx';
-import { JsonEditor } from '../../json/json-editor.tsx';
 import { JsonTree } from '../../json/json-tree.tsx';
 import { Suggestions } from '../../json/placeholder-completion.ts';
 import { objectAt } from '../../json/pointers.ts';
 import { kindOf, PARTS, partName } from '../../parts/parts.ts';
-import { idOf, type Place, stepsById, stepTitle } from '../../parts/steps.ts';
+import { type Place, stepsById, stepTitle } from '../../parts/steps.ts';
+import { Button } from '../../ui/button.tsx';
 import { Switcher } from '../../ui/fields.tsx';
 import { Messages } from '../../ui/messages.tsx';
+import { Notice } from '../../ui/states.tsx';
 import { setQuery, useQueryParam } from '../../ui/url.ts';
-import { select, useEditor } from '../context.ts';
-import { pathOf, replaceStep } from '../draft/edits.ts';
-import { merge, preferMine } from '../draft/merge.ts';
-import { type Binding, useBinding } from '../forms/binding.ts';
+import { useEditor } from '../context.ts';
+import { pathOf, shownAt } from '../draft/edits.ts';
+import { holderOf, isWholePart } from '../draft/unfinished.ts';
+import { useBinding } from '../forms/binding.ts';
 import { Fields } from '../forms/fields.tsx';
 import { formSchema, schemaAt } from '../forms/schemas.ts';
+import { JsonField } from '../forms/typing.tsx';
 import { PanelFrame } from '../panels/panel.tsx';
+import { showText } from '../texts.tsx';
 import { PartTools } from './part-tools.tsx';
 import { useSuggestions } from './use-suggestions.ts';
 
@@ -33,8 +36,7 @@ export function Inspector({ place }: { place: Place }): ReactNode {
   const { session, draft } = useEditor();
   const path = pathOf(draft, place);
   const name = partName(place.part);
-  const binding = useBinding(path);
-  const kind = kindOf(name, objectAt(binding.value));
+  const kind = kindOf(name, objectAt(draft, path));
 
   function refuse(next: Json | undefined): string | undefined {
     if (!isObject(next)) return NOT_AN_OBJECT;
@@ -43,58 +45,33 @@ export function Inspector({ place }: { place: Place }): ReactNode {
     return stepsById(draft).has(next.id) ? 'Another step has this id.' : undefined;
   }
 
-  function setStep(next: Json | undefined, from?: Json): void {
-    const step = objectAt(merge(from, next, binding.value, preferMine));
-    session.edit((current) => replaceStep(current, place.step, step), path);
-    if (idOf(step) !== place.step) select({ step: idOf(step), part: '' });
-  }
-
   const title = stepTitle(draft, place.step);
   return (
     <PanelFrame
-      key={`${path} ${kind.title}`}
+      key={session.keyOf(path)}
       title={name === 'step' ? title : kind.title}
       subtitle={name === 'step' ? 'Step' : `In ${title}`}
       icon={kind.icon}
       tone={kind.tone}
     >
-      <PartEditor
-        name={name}
-        path={path}
-        binding={name === 'step' ? { ...binding, set: setStep } : binding}
-        refuse={refuse}
-      >
+      <PartEditor name={name} path={path} refuse={refuse}>
         <PartTools place={place} />
       </PartEditor>
     </PanelFrame>
   );
 }
 
+function refuseProperties(next: Json | undefined): string | undefined {
+  if (!isObject(next)) return NOT_AN_OBJECT;
+  if (typeof next.name !== 'string' || next.name.trim() === '') return 'A workflow needs a "name", as text.';
+  return 'steps' in next ? 'Steps are edited on the graph, or uploaded. Take "steps" out.' : undefined;
+}
+
 export function Properties(): ReactNode {
-  const { session, draft } = useEditor();
-  const whole = useBinding('');
-  const { steps: _steps, ...properties } = draft;
-
-  function set(next: Json | undefined, from?: Json): void {
-    session.edit(
-      ({ steps, ...current }) => ({
-        ...objectAt(merge(from, next, current, preferMine)),
-        ...(steps !== undefined && { steps }),
-      }),
-      'properties',
-    );
-  }
-
-  function refuse(next: Json | undefined): string | undefined {
-    if (!isObject(next)) return NOT_AN_OBJECT;
-    return 'steps' in next ? 'Steps are edited on the graph, or uploaded. Take "steps" out.' : undefined;
-  }
-
-  const problems = whole.problems.filter(({ path }) => !path.startsWith('/steps/'));
   const { title, hint, icon } = PARTS.definition;
   return (
     <PanelFrame title={title} subtitle={hint} icon={icon}>
-      <PartEditor name="definition" path="" binding={{ ...whole, value: properties, set, problems }} refuse={refuse} />
+      <PartEditor name="definition" path="" refuse={refuseProperties} />
     </PanelFrame>
   );
 }
@@ -102,15 +79,16 @@ export function Properties(): ReactNode {
 interface PartEditorProps {
   name: DefinitionPart;
   path: string;
-  binding: Binding;
   refuse(next: Json | undefined): string | undefined;
   children?: ReactNode;
 }
 
 const OMITTED: Partial<Record<DefinitionPart, string[]>> = { definition: ['id'], step: ['stream'] };
 
-function PartEditor({ name, path, binding, refuse, children }: PartEditorProps): ReactNode {
-  const { value = null, set, problems, scope } = binding;
+function PartEditor({ name, path, refuse, children }: PartEditorProps): ReactNode {
+  const { draft, unfinished } = useEditor();
+  const value = shownAt(draft, path) ?? null;
+  const problems = useBinding(path).problems.filter((one) => path !== '' || !one.path.startsWith('/steps/'));
   const view = useQueryParam('view') === 'json' ? 'json' : '';
   const suggest = useSuggestions(path);
   const part = objectAt(value);
@@ -122,9 +100,9 @@ function PartEditor({ name, path, binding, refuse, children }: PartEditorProps):
       </div>
     );
   }
-  const form = (
-    <Fields path={path} schema={formSchema(name, part)} main={kindOf(name, part).main} omit={OMITTED[name]} />
-  );
+  const { title, main } = kindOf(name, part);
+  const form = <Fields key={title} path={path} schema={formSchema(name, part)} main={main} omit={OMITTED[name]} />;
+  const hidden = unfinished.find((one) => holderOf(one.path) === path && isWholePart(one.path) !== (view === 'json'));
   return (
     <Suggestions value={suggest}>
       <div className="bar">
@@ -132,18 +110,19 @@ function PartEditor({ name, path, binding, refuse, children }: PartEditorProps):
         <span className="grow" />
         {children}
       </div>
+      {hidden && (
+        <Notice tone="red">
+          <div className="row small">
+            <span className="grow">What you typed in {hidden.label} is not applied yet.</span>
+            <Button small onClick={() => showText(draft, hidden)}>
+              Show
+            </Button>
+          </div>
+        </Notice>
+      )}
       {view === 'json' ? (
         <>
-          <JsonEditor
-            fill
-            label="JSON"
-            scope={scope}
-            schema={schemaAt(name)}
-            value={value}
-            problems={problems}
-            refuse={refuse}
-            onChange={set}
-          />
+          <JsonField fill label="JSON" path={path} schema={schemaAt(name)} problems={problems} refuse={refuse} />
           <div className="json-problems">
             <Messages problems={problems} />
           </div>

@@ -2,7 +2,7 @@ import { ArrowDown, ArrowLeft, ArrowRight, ArrowUp, CopyPlus, Flag, Trash2 } fro
 import type { ReactNode } from 'react';
 import { initialStepId } from '../../../language/definition/reads.ts';
 import { listAt, objectAt, parentOf } from '../../json/pointers.ts';
-import { kindOf, partName } from '../../parts/parts.ts';
+import { partName, partNoun } from '../../parts/parts.ts';
 import { asDefinition, type Place, titleOf } from '../../parts/steps.ts';
 import { IconButton } from '../../ui/button.tsx';
 import { toast } from '../../ui/toast.tsx';
@@ -14,22 +14,16 @@ export function PartTools({ place }: { place: Place }): ReactNode {
   const path = pathOf(draft, place);
   const part = objectAt(draft, path);
   const name = partName(place.part);
-  const noun = name === 'action' ? 'action' : kindOf(name, part).title.toLowerCase();
+  const noun = partNoun(place.part, part);
   const [index, siblings] = [indexOf(path), listAt(draft, parentOf(path)).length];
-  const neighbour = (by: number): Place =>
-    name === 'step' ? place : { ...place, part: `${parentOf(place.part)}/${index + by}` };
-
-  function move(by: number): void {
-    session.edit((current) => moveItem(current, path, by));
-    select(neighbour(by));
-  }
+  const move = (by: number): void => session.rearrange((current) => moveItem(current, path, by));
 
   function duplicate(): void {
     const id = freeStepId(draft, place.step);
     session.edit((current) =>
       insertAfter(current, path, name === 'step' ? { ...part, id, name: `${titleOf(part)} copy` } : part),
     );
-    select(name === 'step' ? { step: id, part: '' } : neighbour(1));
+    select(name === 'step' ? { step: id, part: '' } : { ...place, part: `${parentOf(place.part)}/${index + 1}` });
   }
 
   function remove(): void {

@@ -5,6 +5,8 @@ import { placeOf, stepTitle } from '../../parts/steps.ts';
 import { SEVERITIES, Sign } from '../../ui/badge.tsx';
 import { Empty } from '../../ui/states.tsx';
 import { show, useEditor } from '../context.ts';
+import { UNFINISHED } from '../draft/unfinished.ts';
+import { KeptText, showText } from '../texts.tsx';
 import { PanelFrame } from './panel.tsx';
 
 export function Problems(): ReactNode {
@@ -24,15 +26,20 @@ export function Problems(): ReactNode {
 
 /** Each leads to its place. */
 export function ProblemList({ problems }: { problems: Problem[] }): ReactNode {
-  const { draft } = useEditor();
+  const { draft, unfinished } = useEditor();
   return (
     <ul className="choices">
-      {problems.map(({ severity, path, message }) => {
+      {problems.map(({ severity, code, path, message }) => {
+        const text = code === UNFINISHED && unfinished.find((one) => one.path === path);
         const place = placeOf(draft, path);
         const target = place ? { ...place, panel: null } : { step: null, part: null, panel: 'properties' };
         return (
           <li key={path + message}>
-            <button type="button" className="row problem" onClick={() => show({ ...target, dialog: null })}>
+            <button
+              type="button"
+              className="row problem"
+              onClick={() => (text ? showText(draft, text) : show({ ...target, dialog: null }))}
+            >
               <Sign {...SEVERITIES[severity]} label={severity} />
               <span className="field grow break">
                 {message}
@@ -41,6 +48,7 @@ export function ProblemList({ problems }: { problems: Problem[] }): ReactNode {
                 </span>
               </span>
             </button>
+            {text && <KeptText text={text} />}
           </li>
         );
       })}
