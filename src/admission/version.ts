@@ -1,7 +1,7 @@
 import type { Definition } from '../language/definition/schema.ts';
 import { Failure, notFound } from '../language/failure.ts';
 import type { Env } from '../platform/env.ts';
-import { findWorkflow, loadVersion, type PublishedWorkflow } from '../services/catalog/published.ts';
+import { findWorkflow, loadVersion, type PublishedWorkflow, stateOf } from '../services/catalog/published.ts';
 
 /** What a start is checked against, and will run. */
 export interface ChosenVersion {
@@ -31,7 +31,7 @@ export async function chooseVersion(
   const version = asked ?? workflow.ready ?? workflow.newest;
   if (version === null)
     throw new Failure('not_published', `Workflow "${id}" has never been published. Publish it first.`);
-  const state = workflow.versions.find(({ number }) => number === version)?.state;
+  const state = stateOf(workflow, version);
   if (!state && asked !== undefined) throw notFound(`version ${version} of workflow "${id}"`);
   const { definition } = await loadVersion(env, id, version);
   return { workflow, version, definition, paused: state === 'ready' ? null : pausedFailure(workflow, asked) };

@@ -244,10 +244,8 @@ export const newApiKey = apiKey.extend({ key: z.string().describe('Shown this on
 
 export type ErrorBody = z.infer<typeof errorBody>;
 export type Deployment = z.infer<typeof deployment>;
-export type Role = z.infer<typeof role>;
 export type WorkflowItem = z.infer<typeof workflowItem>;
 export type Workflow = z.infer<typeof workflow>;
-export type Changes = z.infer<typeof changes>;
 export type Published = z.infer<typeof published>;
 export type VersionItem = z.infer<typeof versionItem>;
 export type Version = z.infer<typeof version>;

@@ -13,6 +13,9 @@ export const time = z.iso.datetime();
 export const json = z.unknown() as z.ZodType<Json>;
 export const failure = z.looseObject({ code: z.string(), message: z.string() }) as z.ZodType<JsonObject>;
 export const status = z.enum(['running', 'waiting', 'paused', 'completed', 'failed', 'cancelled']);
+/** An instance never leaves these. A failed one is still live, since it can be retried. */
+export const FINISHED = ['completed', 'cancelled'] as const;
+export const LIVE = status.exclude(FINISHED).options;
 export const trigger = z.enum([
   'call',
   'test',

@@ -2,20 +2,14 @@
 import { Migration } from '../engine/migration/migration.ts';
 import { wait } from '../platform/clock.ts';
 import type { Env } from '../platform/env.ts';
-import { findWorkflow, type PublishedWorkflow, workflowCache } from '../services/catalog/published.ts';
+import { findWorkflow, findWorkflowAfresh, type PublishedWorkflow, stateOf } from '../services/catalog/published.ts';
 import type { Driver } from './driver.ts';
 import { loadContext } from './ports.ts';
-
-function stateIn(workflow: PublishedWorkflow | null, version: number): string | undefined {
-  return workflow?.versions.find(({ number }) => number === version)?.state;
-}
 
 /** The version may have been published a moment ago, in another isolate. */
 async function findWith(env: Env, id: string, version: number): Promise<PublishedWorkflow | null> {
   const cached = await findWorkflow(env, id);
-  if (stateIn(cached, version) === 'ready') return cached;
-  workflowCache(env).forget(id);
-  return findWorkflow(env, id);
+  return stateOf(cached, version) === 'ready' ? cached : findWorkflowAfresh(env, id);
 }
 
 /** Gives the reason instead if the version can't be migrated to. Throws `unavailable`. */
@@ -27,7 +21,7 @@ export async function prepareMigration(env: Env, driver: Driver, version: number
     loadContext(env, { workflow, version: old }),
   ]);
   if (published?.uid !== from.uid) return `Its workflow "${workflow}" has been deleted.`;
-  const state = stateIn(published, version);
+  const state = stateOf(published, version);
   if (!state) return `The workflow "${workflow}" has no such version.`;
   if (state !== 'ready') return `That version is ${state}. Resume it, or name another.`;
   const to = await loadContext(env, { workflow, version });

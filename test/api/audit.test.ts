@@ -42,6 +42,15 @@ test('the log is filtered by kind, action, target and time, newest first', async
   expect(await actions(api, 'action=workflow.create&to=2030-01-01')).toEqual(['workflow.create']);
 });
 
+test("the entry for a change to a version has that version's number", async () => {
+  const { api } = apiInMemory();
+  const id = await api.publish(ok);
+  await api.ok('POST', `/workflows/${id}/versions/1/deactivate`);
+  await api.ok('DELETE', `/workflows/${id}/versions/1?force=true`);
+  const { items } = await api.get('/audit?action=version');
+  expect(items.map(({ details }) => details)).toEqual([{ version: 1, force: true }, { version: 1 }]);
+});
+
 test('a change that is refused leaves no entry', async () => {
   const { api } = apiInMemory();
   const id = await api.draft(step('a', { type: 'execute', id: 'absent' }));

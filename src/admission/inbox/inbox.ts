@@ -5,7 +5,7 @@ import { LIMITS } from '../../language/limits.ts';
 import { inboxesFor, plainAddress } from '../../language/messages/received.ts';
 import type { Env } from '../../platform/env.ts';
 import { listHolders } from '../../services/catalog/inboxes.ts';
-import { findWorkflow } from '../../services/catalog/published.ts';
+import { findWorkflow, stateOf } from '../../services/catalog/published.ts';
 import type { Outcome } from '../../services/instances/commands.ts';
 import { notingRefusal } from '../../services/refusals/refusals.ts';
 import { admitTo, type StartCall } from '../admission.ts';
@@ -74,8 +74,7 @@ async function versionAt(env: Env, inbox: string): Promise<ChosenVersion | undef
   const [holder] = await listHolders(env, inbox);
   if (!holder) return undefined;
   const workflow = await findWorkflow(env, holder.workflow);
-  if (workflow?.versions.some(({ number }) => number === holder.version))
-    return chooseVersion(env, workflow, holder.version);
+  if (workflow && stateOf(workflow, holder.version)) return chooseVersion(env, workflow, holder.version);
   // For a few seconds after a change, this isolate may remember the workflow as it was.
   throw new Failure('unavailable', `Workflow "${holder.workflow}" has just changed. Send the email again.`);
 }

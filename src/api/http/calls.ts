@@ -15,7 +15,7 @@ import { accepted } from '../shapes.ts';
 import { holdsOurKey, KEY_HEADERS } from './auth.ts';
 import { serveFile } from './file-download.ts';
 import { queryOf } from './form.ts';
-import type { Incoming } from './route.ts';
+import { type Incoming, REPLAYED } from './route.ts';
 
 const DEFAULT_WAIT_SECONDS = 30;
 const LONGEST_WAIT_SECONDS = 90;
@@ -114,6 +114,11 @@ async function fileReply(env: Env, instance: string, { id, extent }: NonNullable
   throw new Failure('not_found', message, { instance });
 }
 
+/** Which instance a call reached, and how that stands. */
+export function outcomeHeaders({ instance, status, replayed }: Outcome): Record<string, string> {
+  return { 'workflow-instance': instance, 'workflow-status': status, ...(replayed && REPLAYED) };
+}
+
 /** Answers as `/start` does. */
 export async function replyTo(env: Env, outcome: Outcome): Promise<Response> {
   const { instance, status } = outcome;
@@ -135,10 +140,8 @@ export async function replyTo(env: Env, outcome: Outcome): Promise<Response> {
   const policy = headers.get('content-security-policy');
   headers.set('content-security-policy', policy ? `${policy}, ${SANDBOX}` : SANDBOX);
   headers.set('x-content-type-options', 'nosniff');
-  headers.set('workflow-instance', instance);
-  headers.set('workflow-status', status);
+  for (const [name, value] of Object.entries(outcomeHeaders(outcome))) headers.set(name, value);
   if (reply.warnings > 0) headers.set('workflow-warnings', String(reply.warnings));
-  if (outcome.replayed) headers.set('idempotent-replayed', 'true');
   return new Response(BODILESS.has(reply.status) ? null : (file?.body ?? reply.body), {
     status: reply.status,
     headers: [...headers],

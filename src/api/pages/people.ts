@@ -7,7 +7,7 @@ import { doneScreen, type FormState, formScreen, TOKEN_FIELD, textScreen } from 
 import type { Word, Words } from '../../language/pages/words.ts';
 import type { Env } from '../../platform/env.ts';
 import type { Outcome } from '../../services/instances/commands.ts';
-import { replyTo } from '../http/calls.ts';
+import { outcomeHeaders, replyTo } from '../http/calls.ts';
 import { errorFields, STATUS } from '../http/errors.ts';
 import { type PageOptions, PRIVATE, show, wantsPage } from './pages.ts';
 
@@ -110,12 +110,8 @@ function isForBrowser({ reply }: Outcome): boolean {
 }
 
 export async function showOutcome(env: Env, { page, words, embeddable }: Form, outcome: Outcome): Promise<Response> {
-  const { reply, instance, status, replayed } = outcome;
-  const headers = {
-    'workflow-instance': instance,
-    'workflow-status': status,
-    ...(replayed && { 'idempotent-replayed': 'true' }),
-  };
+  const { reply } = outcome;
+  const headers = outcomeHeaders(outcome);
   const sorry = (text: string, code: number): Response =>
     show(textScreen(words.sorry, words, text), { status: code, headers, embeddable });
   if (isForBrowser(outcome)) {

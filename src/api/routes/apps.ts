@@ -8,11 +8,12 @@ import { iso } from '../../language/time/iso.ts';
 import type { Env } from '../../platform/env.ts';
 import * as apps from '../../services/apps/apps.ts';
 import { tryOperation } from '../../services/apps/trying.ts';
+import { checkIfMatch, untilWritten } from '../http/conditional.ts';
 import { pageOf, pageQuery, readCursor, toPage } from '../http/paging.ts';
 import { readJson } from '../http/payload.ts';
 import { originOf, type Route, route, WithHeaders } from '../http/route.ts';
 import * as shapes from '../shapes.ts';
-import { checkIfMatch, refuseErrors, untilWritten } from './editing.ts';
+import { refuseErrors } from './editing.ts';
 
 const ifMatch = z.object({ 'If-Match': z.string().optional().describe('The `etag` of the app as it was read.') });
 const rawBody = { 'application/json': shapes.appDefinition };

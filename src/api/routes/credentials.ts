@@ -13,10 +13,10 @@ import { anyLive, findTestListing } from '../../services/instances/live.ts';
 import { USERS_SHOWN } from '../../services/instances/users.ts';
 import { openCredential, sealCredential } from '../../services/vault/credentials.ts';
 import * as vault from '../../services/vault/sets.ts';
+import { checkIfMatch, untilWritten } from '../http/conditional.ts';
 import { pageOf, pageQuery, pagingOf, toPage } from '../http/paging.ts';
 import { type Route, route, WithHeaders } from '../http/route.ts';
 import * as shapes from '../shapes.ts';
-import { checkIfMatch, untilWritten } from './editing.ts';
 
 const MOST_CREDENTIALS = 200;
 const CONNECTIONS_AT_ONCE = 6;

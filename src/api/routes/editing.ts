@@ -7,11 +7,10 @@ import { normaliseDefinition } from '../../language/definition/normalise.ts';
 import { listedEmails } from '../../language/definition/reads/lists.ts';
 import type { Definition } from '../../language/definition/schema.ts';
 import { Failure, invalidRequest, notFound } from '../../language/failure.ts';
-import { exceedsNesting, isObject, type Json, parseJson, stringifyJson } from '../../language/json/json.ts';
+import { asObject, exceedsNesting, isObject, type Json, parseJson, stringifyJson } from '../../language/json/json.ts';
 import { LIMITS } from '../../language/limits.ts';
 import { type Problem, validate } from '../../language/validate/validate.ts';
 import type { PublishedLists } from '../../language/validate/workflow.ts';
-import { wait } from '../../platform/clock.ts';
 import { randomId } from '../../platform/database.ts';
 import type { Env } from '../../platform/env.ts';
 import { appsUsedBy, listAppIds } from '../../services/apps/apps.ts';
@@ -27,12 +26,12 @@ import {
   type WorkflowRow,
 } from '../../services/catalog/workflows.ts';
 import { listSets } from '../../services/vault/sets.ts';
+import { checkIfMatch, untilWritten } from '../http/conditional.ts';
 
 const NAME_LENGTH = 500;
 /** These lists are stored beside the draft too, and a D1 row holds 2 MB. */
 const LIST_BYTES = 64 * 1024;
 const VERSION_BYTES = 1.5 * 2 ** 20;
-const ATTEMPTS = 20;
 
 export function newStepId(): string {
   return randomId('step_', 6);
@@ -86,19 +85,15 @@ async function listsOf(env: Env, definition: Json): Promise<PublishedLists | und
   return unnamed.length > 0 ? publishedLists(env, definition.id, unnamed) : undefined;
 }
 
-function objectIn(definition: Json): object {
-  return isObject(definition) ? definition : {};
-}
-
 /** `used` is the apps that the definition uses, if they have been read already. */
 export async function problemsOf(env: Env, definition: Json, used?: App[]): Promise<Problem[]> {
   const [sets, workflowIds, lists, apps] = await Promise.all([
     listSets(env),
     listWorkflowIds(env),
     listsOf(env, definition),
-    used ?? appsUsedBy(env, objectIn(definition)),
+    used ?? appsUsedBy(env, asObject(definition)),
   ]);
-  const appIds = appIdsIn(objectIn(definition)).length > apps.length ? await listAppIds(env) : undefined;
+  const appIds = appIdsIn(asObject(definition)).length > apps.length ? await listAppIds(env) : undefined;
   const ownId = isObject(definition) && typeof definition.id === 'string' ? [definition.id] : [];
   const rival = ownId[0] && (await inboxRival(env, ownId[0], definition));
   const context = {
@@ -140,25 +135,6 @@ export async function requireValid(env: Env, draft: Draft): Promise<{ problems: 
 
 export function etagOf(row: WorkflowRow): string {
   return `"${row.uid}-${row.revision}"`;
-}
-
-/** Weak tags count too: Cloudflare weakens the tag of any response that it compresses. */
-export function checkIfMatch(request: Request, etag: string, what: string): void {
-  const tags = request.headers.get('if-match')?.split(',');
-  const matches = (tag: string): boolean => ['*', etag.slice(1, -1)].includes(tag.trim().replace(/^(W\/)?"|"$/g, ''));
-  if (!tags || tags.some(matches)) return;
-  const message = `The ${what} has changed since you read it. Read it again and make your change there.`;
-  throw new Failure('precondition_failed', message, { etag });
-}
-
-/** Repeats `attempt` while it gives undefined, which means that another write got in between its read and its own. */
-export async function untilWritten<Value>(env: Env, attempt: () => Promise<Value | undefined>): Promise<Value> {
-  for (let count = 1; count <= ATTEMPTS; count++) {
-    const value = await attempt();
-    if (value !== undefined) return value;
-    await wait(env.clock, env.random() * 20 * count);
-  }
-  throw new Failure('conflict', 'Too many changes are being made to this at once. Try again.');
 }
 
 interface WorkflowCall {

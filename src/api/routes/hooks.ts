@@ -16,7 +16,7 @@ import { intakeFor, parseCallBody, readLargeBody } from '../http/call-body.ts';
 import { replyTo, startInput, waitOf } from '../http/calls.ts';
 import { errorResponse, methodNotAllowed } from '../http/errors.ts';
 import { isPreview } from '../http/previews.ts';
-import { type Incoming, type Route, route } from '../http/route.ts';
+import { type Incoming, REPLAYED, type Route, route } from '../http/route.ts';
 import { shownError, shownOutcome } from '../http/strangers.ts';
 import { hookForm } from '../pages/hook-form.ts';
 
@@ -29,7 +29,7 @@ type HookCall = Omit<Incoming, 'params'> & { params: { workflow: string; token: 
 type Arrival = HookCall & { arrived: number };
 
 function headersOf({ instance, replayed }: Outcome): Record<string, string> {
-  return { 'workflow-instance': instance, ...(replayed && { 'idempotent-replayed': 'true' }) };
+  return { 'workflow-instance': instance, ...(replayed && REPLAYED) };
 }
 
 function okay(outcome: Outcome): Response {

@@ -1,5 +1,5 @@
 // The deployment's figures in Prometheus's text format, 0.0.4. A scrape is four queries, whatever the number of instances.
-import { status } from '../../engine/views.ts';
+import { FINISHED, LIVE, type Status } from '../../engine/views.ts';
 import { describeAlert } from '../../language/definition/schema/alerts.ts';
 import type { Env } from '../../platform/env.ts';
 import { listFiringAlerts } from '../../services/catalog/firing-alerts.ts';
@@ -8,9 +8,6 @@ import { type Route, route } from '../http/route.ts';
 
 const CONTENT_TYPE = 'text/plain; version=0.0.4; charset=utf-8';
 const TIMED_MINUTES = 10;
-/** The index never takes an instance out of these, so they are counters. */
-const ENDS = status.extract(['completed', 'cancelled']).options;
-const LIVE = status.exclude(ENDS).options;
 
 type Sample = [labels: Record<string, string>, value: number];
 
@@ -35,7 +32,7 @@ async function metrics(env: Env): Promise<string> {
     listFiringAlerts(env),
   ]);
   const totals = (name: 'runs' | 'failures'): Sample[] => counts.map((own) => [{ workflow: own.workflow }, own[name]]);
-  const byStatus = (statuses: typeof status.options): Sample[] =>
+  const byStatus = (statuses: readonly Status[]): Sample[] =>
     counts.flatMap((own) => statuses.map((one): Sample => [{ workflow: own.workflow, status: one }, own[one]]));
   const seconds = (name: 'medianMs' | 'p95Ms'): Sample[] =>
     durations.map((own) => [{ workflow: own.workflow }, (own[name] ?? 0) / 1000]);
@@ -46,7 +43,8 @@ async function metrics(env: Env): Promise<string> {
   return [
     family('runs_total', 'Instances that have begun.', totals('runs')),
     family('failures_total', 'Failures that nothing handled. A retry takes none away.', totals('failures')),
-    family('instances_ended_total', 'Instances that have completed or been cancelled.', byStatus(ENDS)),
+    // The index never takes an instance out of these, so they make a counter.
+    family('instances_ended_total', 'Instances that have completed or been cancelled.', byStatus(FINISHED)),
     family('instances', 'Live instances, by their status now.', byStatus(LIVE)),
     family('duration_median_seconds', `The median ${timed}`, seconds('medianMs')),
     family('duration_p95_seconds', `The 95th-percentile ${timed}`, seconds('p95Ms')),

@@ -38,7 +38,10 @@ function startKeyOf(request: Request, keyInPath?: string, posted?: Posted): Star
   }
 }
 
-/** What has become known of a start by the time that it is answered. */
+/**
+ * What `admitCall` has learned of a start so far. It is filled in on the way, so that even after a refusal a person can
+ * be shown the form again.
+ */
 interface Visit {
   form: Form;
   posted?: Posted;

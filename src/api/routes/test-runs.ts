@@ -14,7 +14,7 @@ import { isOwner } from '../../services/index/index.ts';
 import { askInstance } from '../../services/instances/client.ts';
 import type { Outcome } from '../../services/instances/commands.ts';
 import { intakeFor, readCallBody } from '../http/call-body.ts';
-import { CALL_DOCS, circumstancesOf, idempotencyKeyOf, replyTo, waitOf } from '../http/calls.ts';
+import { CALL_DOCS, circumstancesOf, idempotencyKeyOf, outcomeHeaders, replyTo, waitOf } from '../http/calls.ts';
 import { type Incoming, originOf, type Route, route } from '../http/route.ts';
 import * as shapes from '../shapes.ts';
 import { draftOf, requireValid, requireWorkflow } from './editing.ts';
@@ -47,11 +47,7 @@ function testAnswer(outcome: Outcome): Response {
     replyStatus: reply?.status ?? null,
     warnings: reply?.warnings ?? 0,
   };
-  const headers = {
-    'content-type': 'application/json',
-    'workflow-instance': body.instance,
-    'workflow-status': body.status,
-  };
+  const headers = { 'content-type': 'application/json', ...outcomeHeaders(outcome) };
   return new Response(stringifyJson(body), { status: reply ? 200 : 202, headers });
 }
 

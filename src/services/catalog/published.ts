@@ -1,5 +1,5 @@
 // What starts and instances read of the catalog. With warm caches none of it reaches D1, and with cold ones it takes
-// one round trip: a workflow brings the version in force along, and a version brings its credential sets.
+// one round trip: a workflow brings the version that a start would run, and a version brings its credential sets.
 
 import { and, desc, eq, type SQL, sql } from 'drizzle-orm';
 import { LRUCache } from 'lru-cache';
@@ -36,7 +36,7 @@ export interface LoadedVersion {
   origin: string;
 }
 
-export const workflowCache = perIsolate(() => new FreshCache<PublishedWorkflow>());
+const workflowCache = perIsolate(() => new FreshCache<PublishedWorkflow>());
 /** Bounded by the length of the definitions' text, which parsed and compiled take several times that. */
 const versionCache = perIsolate(() => new LRUCache<string, LoadedVersion>({ maxSize: 8 * 2 ** 20 }));
 
@@ -107,10 +107,10 @@ export async function findWorkflow(env: Env, id: string): Promise<PublishedWorkf
   if (!WORKFLOW_ID.test(id)) return null;
   return workflowCache(env).get(id, env.clock.now(), async (earlier) => {
     // As a start chooses: the newest ready version, or else the newest that is kept.
-    const inForce = sql`(select number from versions where workflow = ${id} and state <> 'deleted'
+    const toRun = sql`(select number from versions where workflow = ${id} and state <> 'deleted'
       order by state = 'ready' desc, number desc limit 1)`;
     const likely = earlier?.ready ?? earlier?.newest ?? undefined;
-    const [workflow] = await Promise.all([readPublished(env, id), readVersion(env, id, inForce, likely)]);
+    const [workflow] = await Promise.all([readPublished(env, id), readVersion(env, id, toRun, likely)]);
     return workflow;
   });
 }
@@ -127,4 +127,9 @@ export async function loadVersion(env: Env, workflow: string, version: number): 
   // Only a catalog restored from an older backup lacks a version. Its instances wait for it, and are not lost.
   if (!loaded) throw new Failure('unavailable', `The catalog lacks version ${version} of workflow ${workflow}.`);
   return loaded;
+}
+
+/** Undefined for a version that has been deleted, or that never existed. */
+export function stateOf(workflow: PublishedWorkflow | null, version: number): VersionState | undefined {
+  return workflow?.versions.find(({ number }) => number === version)?.state;
 }

@@ -1,6 +1,6 @@
 // Deleting depends on which instances are live. The index says where to look, and the instances have the last word.
 
-import type { Status } from '../../engine/views.ts';
+import { LIVE, type Status } from '../../engine/views.ts';
 import { Failure } from '../../language/failure.ts';
 import { wait } from '../../platform/clock.ts';
 import type { Position } from '../../platform/database.ts';
@@ -11,13 +11,16 @@ import { askInstance } from './client.ts';
 
 /** An instance is indexed once it rests or has run for a second, by a write that waits a fifth of a second for others. */
 export const INDEX_LAG_MS = 1500;
-const LIVE: (Status | null)[] = ['running', 'waiting', 'paused', 'failed'];
 const AT_ONCE = 25;
 /** Well inside the subrequests that one request or alarm may make, even if every call is tried three times. */
 const ASKED = 250;
 
 export function indexCatchesUp(env: Env): Promise<void> {
   return wait(env.clock, INDEX_LAG_MS);
+}
+
+function isLive(status: Status | null): boolean {
+  return LIVE.some((live) => live === status);
 }
 
 /** Asks a few at a time, until one says yes. */
@@ -32,7 +35,7 @@ async function findAmong<Row>(rows: Row[], ask: (row: Row) => Promise<boolean>):
 /** With more candidates than are asked, the answer is yes. */
 export async function anyLive(env: Env, selection: Selection): Promise<boolean> {
   const rows = await index.listLive(env, selection, { limit: ASKED });
-  const live = await findAmong(rows, async ({ id }) => LIVE.includes(await askInstance(env, id, 'status')));
+  const live = await findAmong(rows, async ({ id }) => isLive(await askInstance(env, id, 'status')));
   return live !== undefined || rows.length > ASKED;
 }
 
