@@ -7,6 +7,7 @@ import { errorResponse } from './http/errors.ts';
 import { openApiDocument } from './http/openapi.ts';
 import { originOf, type Route } from './http/route.ts';
 import { mount, type Router } from './http/router.ts';
+import { refuseLink } from './pages/dead-links.ts';
 import { alertRoutes } from './routes/alerts.ts';
 import { apiKeyRoutes } from './routes/api-keys.ts';
 import { appRoutes } from './routes/apps.ts';
@@ -67,7 +68,7 @@ app.get('/metrics', ({ env, req }) => metricsRoute.run({ ...env, request: req.ra
 app.get('/openapi.json', (context) =>
   context.json(openApiDocument(routes, originOf(context.env.env, context.req.raw))),
 );
-app.notFound((context) => errorResponse(notFound(`route ${context.req.path}. /openapi.json lists them`)));
+app.notFound(({ req }) => refuseLink(req.raw, notFound(`route ${req.path}. /openapi.json lists them`)));
 app.onError((error) => errorResponse(error));
 
 const SECRETS = ['ADMIN_KEY', 'SECRET_KEYS'] as const;

@@ -43,6 +43,8 @@ export interface RouteSpec {
   errors?: readonly CallCode[];
   /** The last path parameter may hold slashes. */
   rest?: boolean;
+  /** People open it from a link, so a browser is shown an error as a page. */
+  link?: boolean;
   /** Any origin may call it, without cookies. */
   cors?: boolean;
   /** It also gets the methods that no route on its path declares, in place of the usual 405. */

@@ -2,14 +2,15 @@ import type { Handler, Hono } from 'hono';
 import { cors } from 'hono/cors';
 import { methodNotAllowed as allowedMethods } from 'hono/method-not-allowed';
 import { BASE_PATH } from '../../language/base-path.ts';
-import { errorResponse, methodNotAllowed } from './errors.ts';
+import { refuseLink } from '../pages/dead-links.ts';
+import { methodNotAllowed } from './errors.ts';
 import type { Incoming, Route } from './route.ts';
 
 export type Router = Hono<{ Bindings: Omit<Incoming, 'request' | 'params'> }>;
 
 export function mount(app: Router, routes: Route[]): void {
-  const onMethodNotAllowed = ({ req }: { req: { method: string } }, methods: string[]): Response =>
-    errorResponse(methodNotAllowed(req.method, methods.filter((method) => method !== 'HEAD').join(', ')));
+  const onMethodNotAllowed = ({ req }: { req: { method: string; raw: Request } }, methods: string[]): Response =>
+    refuseLink(req.raw, methodNotAllowed(req.method, methods.filter((method) => method !== 'HEAD').join(', ')));
   const pathOf = ({ spec }: Route): string =>
     `${BASE_PATH}${spec.path.replaceAll(/\{(\w+)\}/g, ':$1')}${spec.rest ? '{.+}' : ''}`;
   const allowing = cors({ allowMethods: ['POST'], exposeHeaders: ['*'], maxAge: 86_400 });
@@ -20,7 +21,10 @@ export function mount(app: Router, routes: Route[]): void {
   }
   app.use(allowedMethods({ app, onMethodNotAllowed }));
   for (const route of routes) {
-    const handler: Handler = ({ req, env }) => route.run({ ...env, request: req.raw, params: req.param() });
+    const handler: Handler = ({ req, env }) => {
+      const answer = route.run({ ...env, request: req.raw, params: req.param() });
+      return route.spec.link ? answer.catch((error) => refuseLink(req.raw, error)) : answer;
+    };
     app.on(route.spec.otherMethods ? 'ALL' : route.spec.method, pathOf(route), handler);
   }
 }

@@ -125,6 +125,7 @@ export const fileRoutes: Route[] = [
       summary: 'Download a file by a link that a workflow made',
       description: 'A `Range` header with one range gets 206 and those bytes.',
       access: 'public',
+      link: true,
       response: binary,
       contentType: 'application/octet-stream',
       errors: ['link_expired', 'invalid_range'],

@@ -1,18 +1,16 @@
 // Mail scanners open every link, so a GET only shows a button.
 import { mailingOf, openSubscriptionLink, type SubscriptionLink } from '../../services/email/subscriptions.ts';
 import { type Route, route } from '../http/route.ts';
+import { showDeadLink } from '../pages/dead-links.ts';
 import { html, page } from '../pages/pages.ts';
 
 const shared = {
   path: '/subscriptions/{token}',
   access: 'public',
+  link: true,
   contentType: 'text/html',
   errors: ['not_found'],
 } as const;
-
-function unknownLink(): Response {
-  return page('This link is not valid', html`<p>Check that all of it was copied from the email.</p>`, { status: 404 });
-}
 
 function question({ choice, sender, subscription: { address } }: SubscriptionLink): Response {
   const [title, ask, button] =
@@ -21,7 +19,7 @@ function question({ choice, sender, subscription: { address } }: SubscriptionLin
       : ['Unsubscribe', 'Stop getting', 'Unsubscribe'];
   return page(
     title,
-    html`<p>${ask} these emails from ${sender} at ${address}?</p><form method="post"><button>${button}</button></form>`,
+    html`<p>${ask} these emails from ${sender} at ${address}?</p><form method="post" class="buttons"><button>${button}</button></form>`,
   );
 }
 
@@ -44,7 +42,7 @@ export const subscriptionRoutes: Route[] = [
     { ...shared, method: 'get', summary: 'Show the button that confirms or ends a subscription' },
     ({ env, params }) => {
       const link = openSubscriptionLink(env, params.token);
-      return link ? question(link) : unknownLink();
+      return link ? question(link) : showDeadLink();
     },
   ),
   route(
@@ -56,7 +54,7 @@ export const subscriptionRoutes: Route[] = [
     },
     async ({ env, params }) => {
       const link = openSubscriptionLink(env, params.token);
-      if (!link) return unknownLink();
+      if (!link) return showDeadLink();
       const done = await mailingOf(env, link.workflow).choose(link.choice, link.subscription);
       return done ? outcome(link) : lapsed(link);
     },
