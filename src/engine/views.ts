@@ -81,6 +81,7 @@ export interface LinkView {
   spent?: { ending: Ending; at?: number | undefined };
   words?: OwnWords | undefined;
   timezone?: string | undefined;
+  maxUploadBytes?: number | undefined;
 }
 
 /** The one reply of a call. `headers` has lower-case names and, unless it is a file, a `content-type`. */

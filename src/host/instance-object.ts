@@ -62,9 +62,9 @@ export class Instance extends StoredObject implements Commands {
   }
 
   async link(key: { id: number; nonce: string }): Answer<'link'> {
-    const { words, timezone } = (await this.open()?.load())?.definition ?? {};
+    const { words, timezone, maxUploadBytes } = (await this.open()?.load())?.definition ?? {};
     const link = this.open()?.apply((engine) => (engine.core.erased ? null : engine.link(key)));
-    return link ? { ...link, words, timezone } : null;
+    return link ? { ...link, words, timezone, maxUploadBytes } : null;
   }
 
   async uploadLimit(): Answer<'uploadLimit'> {

@@ -27,7 +27,13 @@ function visiting() {
   /** Opens a page, and gives the means to send its form. */
   async function formAt(url) {
     const [, token] = /name="_form" value="([^"]+)"/.exec((await see(url)).text);
-    return (fields = {}) => api.call('POST', url, bodyOf({ _form: token, ...fields }), BROWSER);
+    return async (fields = {}) => {
+      // A browser says how long its form is.
+      const form = new Response(bodyOf({ _form: token, ...fields }));
+      const bytes = new Uint8Array(await form.arrayBuffer());
+      const headers = { ...BROWSER.headers, ...Object.fromEntries(form.headers), 'content-length': `${bytes.length}` };
+      return api.call('POST', url, bytes, { ...BROWSER, headers });
+    };
   }
   async function asking(key = { page: PAGE }, then = ECHO, properties = {}, more = []) {
     const nextStep = [
@@ -147,7 +153,7 @@ describe("a key's page", () => {
     steps[0].eval[0].actions[0].nextStep[0].page = { title: 'New' };
     await api.ok('POST', `/instances/${instance}/migrate`, { version: await api.republish(id, steps) });
     const send = await formAt(url);
-    expect((await send({ action: 'approve' })).text).toMatch(/<html lang="de" dir="ltr">.*Amount: Leer\./s);
+    expect((await send({ action: 'approve' })).text).toMatch(/<html lang="de" dir="ltr">.*Amount<\/bdi>: Leer\./s);
     await send({ ...APPROVAL, amount: '1.200' });
     expect((await api.instance(instance)).data.got.amount).toBe(1200);
     expect(said(await see(url))[1]).toMatch(/^Refund A-1 Erledigt\. Am 1\. Januar 2030/);
@@ -159,6 +165,60 @@ test.each([1.234, '1.234'])('a first value of %j is written as the language of t
   const { see, asking } = visiting();
   const { url } = await asking({ page: { fields: [{ name: 'rate', type: 'number', value }], words: { lang: 'de' } } });
   expect((await see(url)).text).toContain('value="1,234"');
+});
+
+test('a first value of several lines keeps its words apart in a box of one line', async () => {
+  const { see, asking } = visiting();
+  const { url } = await asking({ page: { fields: [{ name: 'address', value: '1 High St\r\nLeeds' }] } });
+  expect((await see(url)).text).toContain('value="1 High St Leeds"');
+});
+
+describe('a form with a file', () => {
+  const page = { fields: [{ name: 'before' }, { name: 'scan', type: 'file' }, PAGE.fields[0]] };
+  const scanOf = (bytes) => new File([new Uint8Array(bytes)], 'scan.png');
+
+  test.each([
+    ['key', undefined, '1 MB'],
+    ['key', 1_590_000, '1.5 MB'],
+    ['start', undefined, '1 MB'],
+    ['start', 1_590_000, '1.5 MB'],
+  ])('of a %s, with the limit %s, states %s and gives back all that was typed', async (kind, maxUploadBytes, size) => {
+    const { api, see, formAt, asking, stored } = visiting();
+    const url =
+      kind === 'key'
+        ? (await asking({ page }, ECHO, { maxUploadBytes })).url
+        : `/start/${await api.publish(step('a'), { locked: false, page, maxUploadBytes })}`;
+    expect((await see(url)).text).toContain(`You can attach up to ${size}.`);
+    const send = await formAt(url);
+    const { status, text } = await send({ before: 'Zoë', scan: scanOf(1_600_000), amount: '12,5' });
+    expect([status, await stored()]).toEqual([413, 0]);
+    expect(text).toMatch(/value="Zoë".*id="field-1-error"[^<]*too large.*value="12,5"/s);
+    expect((await send({ scan: scanOf(1_000_000), amount: '12,5' })).status).toBe(200);
+  });
+
+  test('lists a file that has to be attached again among its problems, in the order of the fields', async () => {
+    const { formAt, asking } = visiting();
+    const send = await formAt((await asking({ page })).url);
+    expect((await send({ scan: scanOf(1) })).text).toMatch(/href="#field-1".*file again.*href="#field-2".*<form/s);
+  });
+});
+
+test('a link that leads nowhere shows a person a page, and a program its error', async () => {
+  const { api, world, see, asking } = visiting();
+  const file = await api.ok('POST', '/files?name=a.txt', 'text');
+  const { body: link } = await api.run(step('a', returns('{{payload.id | link(60)}}')), file);
+  const { url, id } = await asking();
+  await world.clock.pass(60_000);
+  expect(said(await see(link))).toEqual([410, expect.stringContaining('It has expired.')]);
+  for (const [dead, status] of [
+    [link.slice(0, -5), 404],
+    [`${url}/`, 404],
+    ['/execute/', 404],
+    [`/start/${id}/key`, 405],
+  ]) {
+    expect(said(await see(dead))).toEqual([status, expect.stringMatching(/^This link can&#39;t be used/)]);
+    expect(refusal(await api.call('GET', dead))).toEqual([status, expect.any(String)]);
+  }
 });
 
 describe('a spent link says what happened, and when', () => {
@@ -203,6 +263,16 @@ describe('afterwards a person sees', () => {
     expect([moved.status, moved.headers.get('location')]).toEqual([303, 'https://example.com/']);
   });
 
+  test('done in place of XML or plain text, which is put on a page if there is no done', async () => {
+    const typed = (type, more) => returns('<ok/>', { headers: { 'content-type': type }, ...more });
+    for (const type of ['application/xml', 'text/plain']) expect(said(await after(typed(type)))).toEqual(DONE);
+    expect(said(await after(typed('text/plain', { status: 409 })))).toEqual([409, 'Sorry &lt;ok/&gt;']);
+    expect((await after(typed('text/csv'))).text).toBe('<ok/>');
+    const { formAt, asking } = visiting();
+    const send = await formAt((await asking({}, [typed('text/plain')])).url);
+    expect(said(await send())).toEqual([200, '&lt;ok/&gt;']);
+  });
+
   test('no detail of a failure, but the message of a fail action', async () => {
     expect(said(await after(fails()))).toEqual([
       500,
@@ -243,6 +313,17 @@ describe('a public form', () => {
     expect((await api.instance(changed.instance)).payload).toEqual({ amount: 6, mail: '' });
     await world.clock.pass(60_000);
     expect(await api.instances(id)).toHaveLength(2);
+  });
+
+  test.each([
+    ['', {}],
+    ['?order=A%261', { order: 'A&1' }],
+  ])('is posted with the query %j that it was opened with', async (search, query) => {
+    const { api, see } = visiting();
+    const id = await api.publish(step('a', returns('{{request.query}}')), open);
+    const [, action] = /action="([^"]+)"/.exec((await see(`/start/${id}${search}`)).text);
+    const url = `/start/${id}${action.replaceAll('&amp;', '&')}`;
+    expect((await api.call('POST', url, { amount: 1 }, { key: null })).body).toEqual(query);
   });
 
   test('is not shown by a workflow that is locked, paused or absent', async () => {

@@ -65,6 +65,56 @@ test.each([
   await expectUsable(page);
 });
 
+test('a photo that is too large loses nothing that was typed', async () => {
+  const { body } = await api.run(STEPS, { order: 'A-1' });
+  const page = await open(body.url, { key: null });
+  await field(page, 'Amount').fill('12');
+  await page.getByLabel('Receipt').setInputFiles({ name: 'a.jpg', mimeType: 'image/jpeg', buffer: Buffer.alloc(8e6) });
+  await page.getByLabel('Tell the customer').check();
+  await button(page, 'Approve').click();
+  await textOf(page.getByRole('alert')).toContain('Receipt: What you sent is too large');
+  expect(await field(page, 'Amount').inputValue()).toBe('12');
+  expect(await page.getByLabel('Tell the customer').isChecked()).toBe(true);
+});
+
+test('a date that is partly typed is not sent as a blank', async () => {
+  const dated = { fields: [{ name: 'on', label: 'Pay on', type: 'date' }] };
+  const ask = returns({ url: '{{execUrls.decide}}' }, { nextStep: [{ name: 'decide', id: 'decided', page: dated }] });
+  const { body, instance } = await api.run([step('ask', ask), STEPS[1]]);
+  const page = await open(body.url, { key: null });
+  await page.getByLabel('Pay on').pressSequentially('0101');
+  await button(page, 'Send').click();
+  await page.getByLabel('Pay on').fill('2030-01-01');
+  await button(page, 'Send').click();
+  await page.getByText('Thank you.').waitFor();
+  expect((await api.instance(instance)).data.got).toEqual({ on: '2030-01-01' });
+});
+
+test('going back shows that a link is spent, and sends a public form only once', async () => {
+  const { body } = await api.run(STEPS, { order: 'A-1' });
+  const page = await open(body.url, { key: null });
+  await field(page, 'Amount').fill('12');
+  await button(page, 'Approve').click();
+  await page.getByText(PAGE.done).waitFor();
+  await page.goBack();
+  await page.getByText('This has already been answered.').waitFor();
+
+  const id = await api.publish(STEPS[1], { locked: false, page: { fields: [{ name: 'note' }] } });
+  const address = `/2022-02-14/start/${id}`;
+  await page.goto(address);
+  async function send() {
+    await page.getByLabel('note').fill('Hello');
+    const [answer] = await Promise.all([page.waitForResponse(/start/), button(page, 'Send').click()]);
+    await page.getByText('Thank you.').waitFor();
+    return answer.headers()['workflow-instance'];
+  }
+  const first = await send();
+  await page.goBack();
+  expect([first, await send()]).toEqual([expect.any(String), first]);
+  await page.goto(address);
+  expect(await send()).not.toBe(first);
+});
+
 test("the editor previews a key's page as it is written", async () => {
   const page = await open(`/workflows/${await api.draft(STEPS)}?step=ask&part=/eval/0/actions/0`);
   const preview = page.getByRole('figure', { name: 'Preview of the page' });

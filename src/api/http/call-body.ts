@@ -7,8 +7,8 @@ import { nameFor } from '../../services/files/types.ts';
 import { SECRETS_HEADER } from '../../services/http/http.ts';
 import { codingsOf } from '../../services/http/packing.ts';
 import { bodyText, isFileBody } from '../../services/http/text.ts';
-import { type Chunks, followedBy, openBody, tooLarge, unpackBody } from './body.ts';
-import { fileValue, readLargeForm } from './multipart.ts';
+import { type Chunks, chunksOf, followedBy, openBody, tooLarge, unpackBody } from './body.ts';
+import { fileValue, readLargeForm, skimForm } from './multipart.ts';
 import { parsePayload } from './payload.ts';
 import type { Incoming } from './route.ts';
 
@@ -83,4 +83,11 @@ export async function readCallBody(request: Request, reading: BodyReading): Prom
   const sent = await openBody(request);
   if (!(sent instanceof Uint8Array)) return readLargeBody(sent, request, reading);
   return parseCallBody(unpackBody(sent, request.headers), request, reading);
+}
+
+/** What was typed into a form that was refused, unread, for the length that it declared. Nothing of it is stored. */
+export async function skimRefusedForm({ body, bodyUsed, headers }: Request): Promise<Json | undefined> {
+  const type = headers.get('content-type') ?? '';
+  if (!body || bodyUsed || !FORM.test(type)) return undefined;
+  return skimForm(within(LIMITS.uploadBytes, chunksOf(body), undefined), type).catch(() => undefined);
 }

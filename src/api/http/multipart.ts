@@ -174,3 +174,28 @@ export async function readLargeForm(
   }
   return collectFields(fields);
 }
+
+/** The text of a form, and the names of its files, whose bytes are passed over. If it breaks off, what came before. */
+export async function skimForm(chunks: Chunks, contentType: string): Promise<JsonObject> {
+  const parts: Part[] = [];
+  let room: number = LIMITS.bodyBytes;
+  try {
+    for await (const { raw, content } of partsOf(piecesOf(chunks, splitterFor(contentType)))) {
+      const head = headOf(raw);
+      room -= raw.length + 1;
+      if (room < 0) break;
+      if (isFile(head)) {
+        parts.push({ ...head, content: new Uint8Array() });
+        while (!(await content.next()).done);
+        continue;
+      }
+      const bytes = await gather(content, room);
+      if (!(bytes instanceof Uint8Array)) break;
+      room -= bytes.length;
+      parts.push({ ...head, content: bytes });
+    }
+  } catch (error) {
+    if (!(error instanceof Failure)) throw error;
+  }
+  return collectFields(fieldsOf(parts, contentType));
+}

@@ -1,25 +1,28 @@
 // The page behind a key's link.
 import type { LinkView } from '../../engine/views.ts';
 import { Failure } from '../../language/failure.ts';
-import { spentScreen, textScreen } from '../../language/pages/render.ts';
+import { spentScreen } from '../../language/pages/render.ts';
 import { wordsOf } from '../../language/pages/words.ts';
 import type { Env } from '../../platform/env.ts';
 import { linkOfKey } from '../../services/instances/client.ts';
 import type { Outcome } from '../../services/instances/commands.ts';
+import type { Incoming } from '../http/route.ts';
+import { showDeadLink } from './dead-links.ts';
 import { show } from './pages.ts';
-import { type Form, type Posted, showForm, showOutcome, showRefusal } from './people.ts';
+import { type Form, type Posted, showForm, showOutcome, showRefusal, showRefusedPost } from './people.ts';
 
-/** With no instance there is no workflow either, whose words could take the place of these. */
+/** An instance that has been erased looks like one that never was. */
 const UNKNOWN = 'It may have been answered already, or have been cut short when it was copied.';
 
 /** A page has had its workflow's words since its key was made. */
 function formOf(link: LinkView | null): Form {
-  return { page: link?.page, words: wordsOf(link?.page ? link.page.words : link?.words), keyName: link?.name };
+  const { page, words, name, maxUploadBytes } = link ?? {};
+  return { page, words: wordsOf(page ? page.words : words), keyName: name, maxUploadBytes };
 }
 
 function showClosed(link: LinkView | null): Response {
   const { page, words } = formOf(link);
-  if (!link?.spent) return show(textScreen("This link can't be used", words, UNKNOWN), { status: 404 });
+  if (!link?.spent) return showDeadLink(UNKNOWN);
   return show(spentScreen(page, words, link.spent, link.timezone), { status: 410 });
 }
 
@@ -34,7 +37,7 @@ export async function showKey(env: Env, key: string): Promise<Response> {
 
 /** `post` posts the key. `posted` is missing if the body could not be read. */
 export async function showKeyPosted(
-  env: Env,
+  { env, request }: Incoming,
   key: string,
   posted: Posted | undefined,
   post: (before: Promise<unknown>) => Promise<Outcome>,
@@ -49,6 +52,6 @@ export async function showKeyPosted(
     if (before === null || before?.spent) return showClosed(before);
     // Somebody else may have been quicker.
     const isGone = error instanceof Failure && /^key_|^not_found$/.test(error.code);
-    return isGone ? showKey(env, key) : showRefusal(formOf(before ?? null), error, posted);
+    return isGone ? showKey(env, key) : showRefusedPost(request, formOf(before ?? null), error, posted);
   }
 }

@@ -48,8 +48,8 @@ ${script && html`<script nonce="${nonce}">${raw(script)}</script>`}
   return new Response(String(document), {
     status,
     headers: {
-      ...options.headers,
       ...PRIVATE,
+      ...options.headers,
       'content-type': 'text/html; charset=utf-8',
       'content-security-policy': policy.filter(Boolean).join('; '),
       'x-content-type-options': 'nosniff',

@@ -3,10 +3,18 @@ import { createHash } from 'node:crypto';
 import type { Code } from '../../language/codes.ts';
 import { isObject, type Json, stringifyJson } from '../../language/json/json.ts';
 import type { FilledPage } from '../../language/pages/page.ts';
-import { doneScreen, type FormState, formScreen, TOKEN_FIELD, textScreen } from '../../language/pages/render.ts';
+import {
+  doneScreen,
+  type FormState,
+  formScreen,
+  lostFiles,
+  TOKEN_FIELD,
+  textScreen,
+} from '../../language/pages/render.ts';
 import type { Word, Words } from '../../language/pages/words.ts';
 import type { Env } from '../../platform/env.ts';
 import type { Outcome } from '../../services/instances/commands.ts';
+import { skimRefusedForm } from '../http/call-body.ts';
 import { outcomeHeaders, replyTo } from '../http/calls.ts';
 import { errorFields, STATUS } from '../http/errors.ts';
 import { type PageOptions, PRIVATE, show, wantsPage } from './pages.ts';
@@ -18,6 +26,7 @@ export interface Form {
   keyName?: string | undefined;
   /** Whether another site may put it in a frame. */
   embeddable?: boolean;
+  maxUploadBytes?: number | undefined;
 }
 
 /** A post's payload, with the form's token taken out of it. */
@@ -27,6 +36,8 @@ export interface Posted {
 }
 
 const TOKEN = /^form-[\da-f-]{36}$/;
+
+const NOT_FOR_BROWSER = /^(?:[^;]*json|text\/plain|(?:text|application)\/(?:soap\+)?xml)/i;
 
 const WORD_FOR: Partial<Record<Code, Word>> = {
   forbidden: 'closed',
@@ -81,7 +92,8 @@ export function fingerprintOf({ payload, token }: Posted): string | undefined {
 
 export function showForm(form: Form, state: Partial<FormState> = {}, options: PageOptions = {}): Response {
   const token = state.token ?? `form-${crypto.randomUUID()}`;
-  const screen = formScreen(form.page, form.words, { ...state, token }, form.keyName);
+  const { page, words, keyName, maxUploadBytes } = form;
+  const screen = formScreen(page, words, { ...state, token, maxUploadBytes }, keyName);
   return show(screen, { ...options, embeddable: form.embeddable });
 }
 
@@ -96,17 +108,37 @@ export function showRefusal(form: Form, error: unknown, posted?: Posted): Respon
     headers: retryAfter ? { 'retry-after': String(retryAfter) } : undefined,
   };
   if (!page || !MAY_TRY_AGAIN.has(word)) return show(textScreen(words.sorry, words, words[word]), options);
-  const listed = (problems as FormState['problems']) ?? [{ path: '', message: words[word] }];
+  const files = word === 'tooLarge' ? lostFiles(page, posted?.payload) : [];
+  const paths = files.length > 0 ? files : [''];
+  const listed = (problems as FormState['problems']) ?? paths.map((path) => ({ path, message: words[word] }));
   // A fault leaves it open whether the answer arrived. With the same token, sending it again is safe.
   const state = { token: posted?.token, posted: posted?.payload, problems: listed, isMisfit: problems !== undefined };
   return showForm(form, state, options);
 }
 
-/** Whether the workflow returned something that a browser can show or follow. */
+/** `posted` is missing if the body was not read. A form that was too large is read now, to give back what was typed. */
+export async function showRefusedPost(
+  request: Request,
+  form: Form,
+  error: unknown,
+  posted?: Posted,
+): Promise<Response> {
+  const skimmed = form.page && !posted ? await skimRefusedForm(request) : undefined;
+  return showRefusal(form, error, skimmed === undefined ? posted : takeToken(skimmed));
+}
+
+/** Whether the workflow returned something that a browser can show well, save or follow. */
 function isForBrowser({ reply }: Outcome): boolean {
   if (!reply || reply.error || reply.status === 204 || reply.status === 205) return false;
   const redirects = reply.status >= 300 && reply.status < 400 && reply.headers.location !== undefined;
-  return redirects || reply.file !== undefined || !/json/i.test(reply.headers['content-type'] ?? '');
+  const isDownload = reply.file !== undefined || /^attachment/i.test(reply.headers['content-disposition'] ?? '');
+  return redirects || isDownload || !NOT_FOR_BROWSER.test(reply.headers['content-type'] ?? '');
+}
+
+/** A phone shows plain text too small to read, so it is put on a page. */
+function plainTextOf({ reply }: Outcome): string | undefined {
+  const isPlain = reply && !reply.error && /^text\/plain/i.test(reply.headers['content-type'] ?? '');
+  return (isPlain && reply.body.trim()) || undefined;
 }
 
 export async function showOutcome(env: Env, { page, words, embeddable }: Form, outcome: Outcome): Promise<Response> {
@@ -123,9 +155,14 @@ export async function showOutcome(env: Env, { page, words, embeddable }: Form, o
       return sorry(words.failed, STATUS[errorFields(error).code]);
     }
   }
+  const text = plainTextOf(outcome);
   if (!reply || reply.status < 400)
-    return show(doneScreen(page, words), { status: reply ? 200 : 202, headers, embeddable });
+    return show(doneScreen({ ...page, done: page?.done ?? text }, words), {
+      status: reply ? 200 : 202,
+      headers,
+      embeddable,
+    });
   if (reply.authored) return sorry(String(reply.error?.message), reply.status);
   if (reply.error?.code === 'key_cancelled') return sorry(words.withdrawn, reply.status);
-  return sorry(reply.status < 500 ? words.refused : words.failed, reply.status);
+  return sorry(text ?? (reply.status < 500 ? words.refused : words.failed), reply.status);
 }

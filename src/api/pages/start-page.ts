@@ -30,13 +30,22 @@ export async function startFormOf(incoming: Incoming, id: string): Promise<Form>
   const { request } = circumstancesOf(incoming);
   const call = { definition, credentials: [], payload: undefined, request };
   const page = templateOf(definition.page)(callScope({ ...call, now: () => env.clock.now(), random: env.random }));
-  return { page, words, embeddable: true };
+  return { page, words, embeddable: true, maxUploadBytes: definition.maxUploadBytes };
+}
+
+/**
+ * The browser may keep the form, so that Back shows it with its first token, and sending it again starts nothing more.
+ * A post would drop what is kept of its own address, so it goes to one that differs only by an empty parameter.
+ */
+function showKeptForm(form: Form, { url }: Request): Response {
+  const action = `${new URL(url).search || '?'}&`;
+  return showForm(form, { action }, { headers: { 'cache-control': 'private, no-cache' } });
 }
 
 export async function showStart(incoming: Incoming, id: string): Promise<Response> {
   try {
     const form = await startFormOf(incoming, id);
-    if (form.page) return showForm(form);
+    if (form.page) return showKeptForm(form, incoming.request);
     return show(textScreen(form.words.sorry, form.words, form.words.closed), { status: 404 });
   } catch (error) {
     // A page can't be filled in if, for example, its link lacks a parameter that it reads.

@@ -22,7 +22,7 @@ import {
   isFromPerson,
   type Posted,
   showOutcome,
-  showRefusal,
+  showRefusedPost,
   takeToken,
 } from '../pages/people.ts';
 import { inPageWords, NO_FORM, showStart, startFormOf } from '../pages/start-page.ts';
@@ -86,7 +86,7 @@ async function start(incoming: Incoming): Promise<Response> {
     return await replyTo(env, await shownOutcome(incoming, outcome));
   } catch (error) {
     if (!isPerson()) throw await shownError(incoming, error);
-    return showRefusal(visit.form, visit.misfit ? error : inPageWords(error, visit.form), visit.posted);
+    return showRefusedPost(request, visit.form, visit.misfit ? error : inPageWords(error, visit.form), visit.posted);
   }
 }
 
@@ -103,7 +103,7 @@ async function execute(incoming: Incoming, key: string): Promise<Response> {
   };
   // A body that can't be read is refused by `post`, so that the files which it brought are deleted.
   const posted = await reading.catch(() => undefined);
-  if (isFromPerson(request, posted)) return showKeyPosted(env, key, posted, (first) => intake.during(post(first)));
+  if (isFromPerson(request, posted)) return showKeyPosted(incoming, key, posted, (first) => intake.during(post(first)));
   return replyTo(env, await shownOutcome(incoming, await intake.during(post())));
 }
 

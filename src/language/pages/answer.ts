@@ -30,6 +30,9 @@ interface Setting {
 /** A value, or the word that says what is wrong. */
 type Reading = { value: Json } | Word;
 
+/** A browser takes a year that is typed as 27 for the year 0027. */
+export const DATES = { min: '1000-01-01', max: '9999-12-31' };
+
 const TICKED = new Set(['true', 'on', 'yes', '1']);
 const UNTICKED = new Set(['false', 'off', 'no', '0']);
 
@@ -82,7 +85,7 @@ const READERS: Record<FieldType, (value: Json, field: PageField, setting: Settin
   text: (value) => readText(value, 'text'),
   longText: (value) => readText(value, 'text'),
   email: (value) => readText(value, 'email', 'idn-email'),
-  date: (value) => readText(value, 'date', 'date'),
+  date: (value) => ((typed(value) ?? '') < DATES.min ? 'date' : readText(value, 'date', 'date')),
   number: (value, _field, { words }) => readNumber(value, words),
   checkbox(value, { required }) {
     if (isTicked(value)) return { value: true };

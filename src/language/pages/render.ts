@@ -2,7 +2,8 @@
 import { isObject, type Json, toText, walk } from '../json/json.ts';
 import { isNumeral } from '../json/numbers.ts';
 import { pointer } from '../json/pointer.ts';
-import { chosen, decimalMarkOf, isTicked } from './answer.ts';
+import { LIMITS } from '../limits.ts';
+import { chosen, DATES, decimalMarkOf, isTicked } from './answer.ts';
 import { type Drawable, type Element, element } from './elements.ts';
 import { ACTION, type Ending, type FilledPage, type PageField } from './page.ts';
 import type { Words } from './words.ts';
@@ -18,13 +19,20 @@ export interface Screen {
 
 export interface FormState {
   token: string;
+  /** Where it is posted, if not to the page's own address. */
+  action?: string;
   /** What was posted and refused, to be shown again. */
   posted?: Json | undefined;
   /** `path` is a JSON Pointer into the payload. */
   problems?: { path: string; message: string }[];
   /** Whether the problems are in what was typed, so that it is certain that nothing was taken. */
   isMisfit?: boolean;
+  /** The workflow's, if it has one. */
+  maxUploadBytes?: number | undefined;
 }
+
+/** `index` is that of its field, or -1 for one about the whole form. */
+type FieldProblem = { index: number; message: string };
 
 function screen(title: string, words: Words, ...body: Drawable[]): Screen {
   const attributes = { class: 'page', lang: words.lang ?? 'en', dir: words.dir };
@@ -66,8 +74,11 @@ function control(
     // A browser's own number input drops what it can't read, and changes its value when the page is scrolled.
     case 'number':
       return element('input', { ...shared, type: 'text', inputmode: 'decimal', value: text });
+    case 'date':
+      return element('input', { ...shared, type: 'date', ...DATES, value: text });
+    // A box of one line would drop a line break, and so join the words around it.
     default:
-      return element('input', { ...shared, type: field.type, value: text });
+      return element('input', { ...shared, type: field.type, value: text.replaceAll(/[\r\n]+/g, ' ') });
   }
 }
 
@@ -75,13 +86,35 @@ function idOf(index: number): string {
   return `field-${index}`;
 }
 
-function drawField(field: PageField, id: string, words: Words, { posted }: FormState, error?: string): Element {
+/** In the megabytes that a phone shows beside a photo, and never more than is taken. */
+function sizeText(bytes: number, { lang = 'en' }: Words): string {
+  return new Intl.NumberFormat(lang, { style: 'unit', unit: 'megabyte' }).format(Math.floor(bytes / 100_000) / 10);
+}
+
+/** The fields in which a refused post had a file. No page may put a file back into a form. */
+export function lostFiles({ fields = [] }: FilledPage, posted: Json | undefined): string[] {
+  const lost = fields.filter(({ name, type }) => type === 'file' && walk(posted, [name, 'filename']));
+  return lost.map(({ name }) => pointer('', name));
+}
+
+/** In the order of the form. A lost file is among them, or the form might be sent again without it. */
+function problemsOf(page: FilledPage, words: Words, { problems = [], posted }: FormState): FieldProblem[] {
+  const lost = lostFiles(page, posted).filter((path) => !problems.some((problem) => problem.path === path));
+  return [...problems, ...lost.map((path) => ({ path, message: words.fileAgain }))]
+    .map(({ path, message }) => {
+      const index = (page.fields ?? []).findIndex(({ name }) => `${path}/`.startsWith(`${pointer('', name)}/`));
+      return { index, message };
+    })
+    .sort((a, b) => a.index - b.index);
+}
+
+function drawField(field: PageField, id: string, words: Words, state: FormState, error?: string): Element {
   const { name, type, required } = field;
+  const { posted, maxUploadBytes = LIMITS.bodyBytes } = state;
   const value = posted === undefined ? firstValue(field, words) : walk(posted, [name]);
-  // No page may put a file back into a form.
-  const isLost = type === 'file' && posted !== undefined && walk(value, ['filename']);
-  const notes = Object.entries({ hint: field.hint, error: error ?? (isLost && words.fileAgain) }).flatMap(
-    ([kind, text]) => (text ? [element('p', { id: `${id}-${kind}`, class: kind }, toText(text))] : []),
+  const limit = type === 'file' && words.fileLimit.replaceAll('{size}', sizeText(maxUploadBytes, words));
+  const notes = Object.entries({ hint: field.hint, limit, error }).flatMap(([kind, text]) =>
+    text ? [element('p', { id: `${id}-${kind}`, class: kind }, text)] : [],
   );
   const input = control(field, value, words, {
     id,
@@ -105,23 +138,24 @@ function drawButtons({ buttons = [] }: FilledPage, otherwise: string): Element {
 /** `keyName` is on the button of a key that has no fields and no buttons. */
 export function formScreen(page: FilledPage | undefined, words: Words, state: FormState, keyName?: string): Screen {
   const { title = words.confirm, text, details = [], fields = [], buttons = [] } = page ?? { text: words.once };
-  const problems = (state.problems ?? []).map(({ path, message }) => {
-    const index = fields.findIndex(({ name }) => `${path}/`.startsWith(`${pointer('', name)}/`));
-    return { index, message, field: fields[index] };
+  const problems = problemsOf(page ?? {}, words, state);
+  const items = problems.map(({ index, message }) => {
+    const label = fields[index]?.label;
+    if (label === undefined) return element('li', {}, message);
+    return element('li', {}, element('a', { href: `#${idOf(index)}` }, element('bdi', {}, label), `: ${message}`));
   });
-  const items = problems.map(({ index, message, field }) =>
-    element('li', {}, field ? element('a', { href: `#${idOf(index)}` }, `${field.label}: ${message}`) : message),
-  );
   const summary = { class: 'problems', role: 'alert', tabindex: '-1', autofocus: true };
   const facts = details.map(([label, value]) => [
     element('dt', {}, label),
     element('dd', {}, element('bdi', {}, value)),
   ]);
   const hasFiles = fields.some(({ type }) => type === 'file');
+  // A browser's own checks can't use the page's words. They are worth that only where something would be lost without
+  // them: a refusal loses a file, and a date that is only partly typed is sent as a blank.
+  const novalidate = !hasFiles && !fields.some(({ type }) => type === 'date');
   const form = element(
     'form',
-    // A browser's own checks speak the browser's language. They are worth that only where a refusal would lose a file.
-    { method: 'post', enctype: hasFiles && 'multipart/form-data', novalidate: !hasFiles },
+    { method: 'post', action: state.action, enctype: hasFiles && 'multipart/form-data', novalidate },
     element('input', { type: 'hidden', name: TOKEN_FIELD, value: state.token }),
     // Enter in a field presses a form's first button, which must not decide between Approve and Reject.
     buttons.length > 1 && element('input', { type: 'submit', disabled: true, hidden: true }),

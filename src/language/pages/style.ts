@@ -3,11 +3,12 @@ export const PAGE_STYLE = `
 .page { box-sizing: border-box; max-width: 36rem; margin: 0 auto; padding: 1.5rem 1.25rem; background: Canvas;
   color: CanvasText; font: 17px/1.5 system-ui, sans-serif; overflow-wrap: anywhere }
 h1 { margin: 0 0 1rem; font-size: 1.45em; line-height: 1.25 }
-p, dd { white-space: pre-line }
+h1, p, dd { white-space: pre-line }
+textarea, [type=text], [type=email] { unicode-bidi: plaintext }
 dl { margin: 1.25rem 0; border-top: 1px solid #8886 }
 dt { padding-top: .5rem }
 dd { margin: 0; padding-bottom: .5rem; border-bottom: 1px solid #8886 }
-dt, .hint { font-size: .9em; color: light-dark(#545b5e, #b4bcbf) }
+dt, .hint, .limit { font-size: .9em; color: light-dark(#545b5e, #b4bcbf) }
 label { font-weight: 600 }
 .field, form > label { display: block; margin: 1.25rem 0 }
 .field p { margin: .1rem 0 }

@@ -18,6 +18,7 @@ export const FORM_WORDS = {
   checkbox: 'This box is either ticked or not.',
   choice: 'Please choose one of the options.',
   file: 'Please attach one file.',
+  fileLimit: 'You can attach up to {size}.',
   fileAgain: 'Please attach the file again.',
   button: 'Please press one of the buttons.',
   invalid: "This can't be accepted. {reason}",

@@ -64,6 +64,7 @@ test.each([
   [{ type: 'email' }, 'zoe@', 'email'],
   [{ type: 'date' }, '2028-02-29', '"2028-02-29"'],
   [{ type: 'date' }, '2027-02-29', 'date'],
+  [{ type: 'date' }, '0027-02-28', 'date'],
   [{ type: 'checkbox' }, 'on', 'true'],
   [{ type: 'checkbox' }, undefined, 'false'],
   [{ type: 'checkbox' }, 'maybe', 'checkbox'],

@@ -46,7 +46,9 @@ export function PagePreview({ path, value }: { path: string; value: Json | undef
     const page = pageOf(objectAt(value));
     const words = wordsOf(objectAt(draft.words), page.words);
     const keyName = path === '/page' ? undefined : textAt(objectAt(draft, parentOf(path)).name);
-    const { content } = view === 'form' ? formScreen(page, words, { token: '' }, keyName) : doneScreen(page, words);
+    const maxUploadBytes = typeof draft.maxUploadBytes === 'number' ? draft.maxUploadBytes : undefined;
+    const { content } =
+      view === 'form' ? formScreen(page, words, { token: '', maxUploadBytes }, keyName) : doneScreen(page, words);
     rootIn(host.current).replaceChildren(nodeOf(content));
   }, [draft, path, value, view]);
   if (!isObject(value)) return null;
