@@ -22,10 +22,17 @@ const MOST_CREDENTIALS = 200;
 const CONNECTIONS_AT_ONCE = 6;
 
 const name = z.string().trim().min(1).max(200);
+
+/** A token that is copied from a terminal or a file brings its line's end along. Text of several lines is kept whole. */
+function withoutLineEnds(text: string): string {
+  const [line, ...more] = text.split(/[\r\n]/).filter((one) => one.trim() !== '');
+  return line !== undefined && more.length === 0 ? line : text;
+}
+
 /** A port or an account number is often typed without quotes. */
 const value = z.preprocess(
   (given) => (typeof given === 'number' || isExactNumber(given as Json) ? toText(given as Json) : given),
-  z.string(),
+  z.string().overwrite(withoutLineEnds),
 );
 const setBody = z.strictObject({
   name,

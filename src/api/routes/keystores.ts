@@ -4,8 +4,10 @@ import { Failure, invalidRequest, notFound } from '../../language/failure.ts';
 import { isExactNumber, type Json } from '../../language/json/json.ts';
 import type { Env } from '../../platform/env.ts';
 import { keyringOf } from '../../platform/keyring.ts';
+import type { Seen } from '../../services/keystores/keystore-object.ts';
 import {
-  applyKeystore,
+  deleteEntry,
+  type KeystoreEntry,
   listEntries,
   listStores,
   readEntry,
@@ -13,7 +15,8 @@ import {
   writeEntry,
 } from '../../services/keystores/keystores.ts';
 import { pageOf, pageQuery } from '../http/paging.ts';
-import { type Route, route } from '../http/route.ts';
+import { type Route, route, WithHeaders } from '../http/route.ts';
+import { checkIfMatch, untilWritten } from './editing.ts';
 
 const ENTRY = { path: '/keystores/{store}/{key}', rest: true } as const;
 const CURSOR_PURPOSE = 'keystore cursor';
@@ -24,6 +27,12 @@ const entrySchema = z.object({
   masked: z.literal(true).optional().describe('Set when the value has masks in place of secrets.'),
   updated: z.string(),
   expires: z.string().nullable(),
+  etag: z.string().describe('As the ETag header, for If-Match.'),
+});
+
+const conditions = z.object({
+  'If-Match': z.string().optional().describe('The `etag` of the entry as it was read.'),
+  'If-None-Match': z.literal('*').optional().describe('Only if the key has no entry.'),
 });
 
 const writeSchema = z.strictObject({
@@ -44,6 +53,26 @@ function openCursor(env: Env, cursor: string | undefined): string {
   const after = keyringOf(env).open(CURSOR_PURPOSE, Buffer.from(cursor, 'base64url'));
   if (!after) throw invalidRequest('"cursor" is not from this list. Pass it back unchanged.');
   return after.toString();
+}
+
+function withEtag(entry: KeystoreEntry): WithHeaders<KeystoreEntry> {
+  return new WithHeaders(entry, { etag: entry.etag });
+}
+
+/** Checks the call's conditions, and gives what the write must still find. Null for a call that has none. */
+async function checkConditions(env: Env, request: Request, store: string, key: string): Promise<Seen | null> {
+  const [mustExist, mustBeNew] = [request.headers.has('if-match'), request.headers.has('if-none-match')];
+  if (!mustExist && !mustBeNew) return null;
+  if (mustBeNew && request.headers.get('if-none-match') !== '*') throw invalidRequest('If-None-Match can only be *.');
+  const entry = await readEntry(env, store, key);
+  if (entry && mustBeNew) {
+    const message = 'This key has an entry already. Choose another, or edit that one.';
+    throw new Failure('precondition_failed', message, { etag: entry.etag });
+  }
+  if (!entry && mustExist)
+    throw new Failure('precondition_failed', 'The entry has been deleted, or has expired, since you read it.');
+  if (entry) checkIfMatch(request, entry.etag, 'entry');
+  return { etag: entry?.etag ?? null };
 }
 
 export const keystoreRoutes: Route[] = [
@@ -81,7 +110,7 @@ export const keystoreRoutes: Route[] = [
     async ({ env, params: { store, key } }) => {
       const entry = await readEntry(env, await storeNamed(env, store), key);
       if (!entry) throw notFound(`entry "${key}" in keystore "${store}"`);
-      return entry;
+      return withEtag(entry);
     },
   ),
   route(
@@ -94,10 +123,15 @@ export const keystoreRoutes: Route[] = [
       access: 'admin',
       body: writeSchema,
       response: entrySchema,
+      headers: conditions,
+      errors: ['precondition_failed'],
     },
-    async ({ env, params: { store, key }, body }) => {
-      const [value, expiresIn] = [body.value as Json, body.expiresIn ?? undefined];
-      return writeEntry(env, { store: await storeNamed(env, store), key, value, expiresIn, masked: body.masked });
+    async ({ env, request, params, params: { key }, body }) => {
+      const store = await storeNamed(env, params.store);
+      const entry = { store, key, value: body.value as Json, expiresIn: body.expiresIn ?? undefined, masked: body.masked };
+      return withEtag(
+        await untilWritten(env, async () => writeEntry(env, entry, await checkConditions(env, request, store, key))),
+      );
     },
   ),
   route(
@@ -108,9 +142,15 @@ export const keystoreRoutes: Route[] = [
       audit: { action: 'keystore.delete', target: 'store' },
       access: 'admin',
       status: 204,
+      headers: conditions.pick({ 'If-Match': true }),
+      errors: ['precondition_failed'],
     },
-    async ({ env, params: { store, key } }) => {
-      await applyKeystore(env, { store: await storeNamed(env, store), key, op: 'delete' }, null);
+    async ({ env, request, params, params: { key } }) => {
+      const store = await storeNamed(env, params.store);
+      await untilWritten(env, async () => {
+        const seen = await checkConditions(env, request, store, key);
+        return (await deleteEntry(env, store, key, seen)) || undefined;
+      });
     },
   ),
 ];

@@ -70,8 +70,10 @@ function Stores(): ReactNode {
 function Entries({ store }: { store: string }): ReactNode {
   const search = useSearchText('prefix');
   const list = useList<Entry>(url`/keystores/${store}`, { prefix: search.settled }, 10_000);
+  // Not kept in the row, which may change or go while its entry is being edited.
+  const [edited, setEdited] = useState<Entry | null>(null);
   const columns: Column<Entry>[] = [
-    { title: 'Key', cell: ({ key }) => <code title={key}>{key.length > 40 ? `${key.slice(0, 40)}…` : key}</code> },
+    { title: 'Key', cell: ({ key }) => <code className="entry-key break spaced">{key}</code> },
     {
       title: 'Value',
       kind: 'main',
@@ -79,7 +81,7 @@ function Entries({ store }: { store: string }): ReactNode {
     },
     { title: 'Updated', kind: 'wide-only', cell: ({ updated }) => <Ago time={updated} /> },
     { title: 'Expires', cell: ({ expires }) => (expires ? <Ago time={expires} /> : 'Never') },
-    { title: 'Actions', kind: 'end', cell: (entry) => <RowActions store={store} entry={entry} /> },
+    { title: 'Actions', kind: 'end', cell: (entry) => <RowActions store={store} entry={entry} onEdit={() => setEdited(entry)} /> },
   ];
   const empty = (
     <Empty
@@ -99,24 +101,23 @@ function Entries({ store }: { store: string }): ReactNode {
         </Link>
       </div>
       <Table label="Entries" columns={columns} list={list} rowKey={({ key }) => key} empty={empty} />
+      {edited && <EntryDialog store={store} entry={edited} onClose={() => setEdited(null)} />}
     </>
   );
 }
 
-function RowActions({ store, entry }: { store: string; entry: Entry }): ReactNode {
-  const [editing, setEditing] = useState(false);
+function RowActions({ store, entry, onEdit }: { store: string; entry: Entry; onEdit(): void }): ReactNode {
   return (
     <div className="row">
       <CopyButton text={() => stringifyJson(entry.value, 2)} what={`value of ${entry.key}`} />
       {useIsAdmin() && (
         <>
-          <IconButton icon={Pencil} label={`Edit ${entry.key}`} onClick={() => setEditing(true)} />
+          <IconButton icon={Pencil} label={`Edit ${entry.key}`} onClick={onEdit} />
           <DeleteButton name={entry.key} path={entryPath(store, entry.key)}>
             Workflows that read it will get null.
           </DeleteButton>
         </>
       )}
-      {editing && <EntryDialog store={store} entry={entry} onClose={() => setEditing(false)} />}
     </div>
   );
 }

@@ -45,7 +45,7 @@ export function Field(props: { label: string; hint?: string; children(id: string
         {props.label}
       </label>
       {props.children(id)}
-      {props.hint && <p className="hint">{props.hint}</p>}
+      {props.hint && <p className="hint break">{props.hint}</p>}
     </div>
   );
 }

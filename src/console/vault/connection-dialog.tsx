@@ -7,14 +7,14 @@ import {
   isAlwaysSecret,
 } from '../../language/definition/schema/connection.ts';
 import { readKeyFile } from '../../language/formats/key-file.ts';
+import type { JsonObject } from '../../language/json/json.ts';
 import { usePublicApi } from '../api/queries.ts';
 import { CopyLine } from '../ui/copy.tsx';
-import { Dialog } from '../ui/dialog.tsx';
 import { Field, type Option, SelectField, TextField } from '../ui/fields.tsx';
 import { Notice } from '../ui/states.tsx';
 import { authOf, labelOf, settingsOf, TYPE_NAMES, textsOf } from './connection-form.ts';
 import { type CredentialRow, CredentialRows, credentialsOf, rowsOf, ValueInput } from './credential-rows.tsx';
-import { saveSet } from './save-set.ts';
+import { SetFrame } from './set-frame.tsx';
 
 const CLIENT_AUTHS: Option[] = [
   ['', 'Whichever way works'],
@@ -35,8 +35,6 @@ interface ConnectionDialogProps {
 export function ConnectionDialog({ set, preset, onSaved, onClose }: ConnectionDialogProps): ReactNode {
   const publicApi = usePublicApi();
   const first = set?.auth ?? preset?.auth;
-  const [name, setName] = useState(set?.name ?? preset?.name ?? '');
-  const [description, setDescription] = useState(set?.description ?? '');
   const [type, setType] = useState(first?.type ?? 'bearer');
   const [texts, setTexts] = useState(() => textsOf(first));
   const [typed, setTyped] = useState<Record<string, string>>({});
@@ -57,29 +55,24 @@ export function ConnectionDialog({ set, preset, onSaved, onClose }: ConnectionDi
     setTyped({ ...typed, ...(values ?? { [credential]: value }) });
   }
 
-  async function run(): Promise<void> {
+  function contents(): JsonObject {
     const auth = authOf(type, texts);
     const given = own.filter((row) => row.value || row.stored);
     const missing = AUTH_CREDENTIALS[type].needed.find((needed) => !given.some((row) => row.name === needed));
     if (missing) throw new Error(`Fill in "${labelOf(type, missing)}".`);
-    const result = await saveSet(set, { name, description, auth, credentials: credentialsOf([...given, ...others]) });
-    onSaved?.(result.name);
+    return { auth, credentials: credentialsOf([...given, ...others]) };
   }
 
   return (
-    <Dialog
-      wide
-      title={set ? 'Edit connection' : 'New connection'}
-      submit={{ label: 'Save connection', disabled: !name.trim(), run }}
+    <SetFrame
+      kind="connection"
+      set={set}
+      suggestedName={preset?.name}
+      usage={(name) => `A request uses it with "auth": ${JSON.stringify(name)}.`}
+      contents={contents}
+      onSaved={onSaved}
       onClose={onClose}
     >
-      <TextField
-        label="Connection name"
-        placeholder="shop"
-        hint={`A request uses it with "auth": "${name.trim() || 'shop'}".`}
-        value={name}
-        onChange={setName}
-      />
       <SelectField
         label="Type"
         value={type}
@@ -123,8 +116,7 @@ export function ConnectionDialog({ set, preset, onSaved, onClose }: ConnectionDi
           If you change its client ID, hosts, URLs, scope or fields, you must connect it again.
         </Notice>
       )}
-      <TextField label="Description" value={description} onChange={setDescription} />
       <CredentialRows label="Other credentials, which workflows can read" rows={others} onChange={setOthers} />
-    </Dialog>
+    </SetFrame>
   );
 }

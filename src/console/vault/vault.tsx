@@ -97,11 +97,9 @@ function EditDialog({ id, onClose }: { id: string; onClose(): void }): ReactNode
   if (set)
     return set.auth ? <ConnectionDialog set={set} onClose={onClose} /> : <SetDialog set={set} onClose={onClose} />;
   return (
-    query.error && (
       <Dialog title="Edit credential set" onClose={onClose}>
         <NotLoaded query={query} />
       </Dialog>
-    )
   );
 }
 

@@ -1,3 +1,4 @@
+import { createHash } from 'node:crypto';
 import type { KeystoreAnswer, KeystoreCommand, NumberedCommand, Results } from '../../engine/effects.ts';
 import { Masker } from '../../engine/secrets/mask.ts';
 import type { Page } from '../../engine/views.ts';
@@ -57,6 +58,16 @@ export interface Asker {
 
 export type StoredEntry = { key: string; value: string; updated: number; expires: number | null };
 
+/** The etag with which an entry was read, or null if there was none. */
+export type Seen = { etag: string | null };
+
+type Edited = { entry: StoredEntry | null };
+
+/** Made from what is stored, so that no row needs a revision. A sealed value is hashed sealed, and so gives nothing away. */
+export function etagOfEntry({ updated, expires, value }: StoredEntry): string {
+  return `"${createHash('sha256').update(`${updated} ${expires} ${value}`).digest('hex').slice(0, 24)}"`;
+}
+
 /** The value that a command gives, with the secrets that it holds. */
 type Answer = Omit<Contents, 'key'> | Failed;
 
@@ -89,20 +100,34 @@ export class Keystore extends StoredObject {
     const answers = from
       ? this.#changeOnce(commands, from.instance)
       : commands.map((one) => this.#change(one.command, one.secrets));
-    if (changes.length > 0) await this.wakeBy((this.#nextExpiry() ?? this.now) + SWEEP_DELAY_MS);
+    if (changes.length > 0) await this.#planSweep();
     const [result, ...more] = answers.map((answer) => this.#resultOf(answer));
     return { ...(result as KeystoreAnswer), ...(more.length > 0 && { following: more }) };
   }
 
+  /**
+   * An operator's change, which gives the entry that it leaves. If the entry is no longer as it was `seen`, nothing
+   * changes and the answer is null.
+   */
+  async edit(command: KeystoreCommand, seen: Seen | null): Promise<Edited | Failed | null> {
+    if (!this.tables.exist) await this.#enlist(command.store, null);
+    // Nothing is awaited from the check to the write.
+    const { now } = this;
+    const before = this.read(command.key, now);
+    const holds = !seen || seen.etag === (before && etagOfEntry(before));
+    const answer = holds ? this.#change(command, []) : null;
+    const entry = this.read(command.key, now);
+    await this.#planSweep();
+    return answer === null || isFailed(answer) ? answer : { entry };
+  }
+
   /** By its key, or by the alias of a key that holds a secret. */
-  read(key: string): StoredEntry | null {
-    const [entry] = this.tables.query<StoredEntry>(`SELECT * FROM entries WHERE key = ? AND ${LIVE}`, key, this.now);
+  read(key: string, now = this.now): StoredEntry | null {
+    const [entry] = this.tables.query<StoredEntry>(`SELECT * FROM entries WHERE key = ? AND ${LIVE}`, key, now);
     if (entry || this.tables.number('SELECT 1 FROM entries WHERE digest IS NOT NULL LIMIT 1') === null)
       return entry ?? null;
     const sql = `SELECT * FROM entries WHERE digest = ? AND ${LIVE}`;
-    return (
-      digestsOf(this.env, key).flatMap((digest) => this.tables.query<StoredEntry>(sql, digest, this.now))[0] ?? null
-    );
+    return digestsOf(this.env, key).flatMap((digest) => this.tables.query<StoredEntry>(sql, digest, now))[0] ?? null;
   }
 
   /** A page ends early once it is large. */
@@ -218,6 +243,10 @@ export class Keystore extends StoredObject {
     const sql = 'INSERT OR REPLACE INTO entries VALUES (?, ?, ?, ?, ?)';
     this.tables.query(sql, alias ?? key, this.now, expires, packed, (alias && digestIn(alias)) ?? null);
     return alias ?? key;
+  }
+
+  async #planSweep(): Promise<void> {
+    await this.wakeBy((this.#nextExpiry() ?? this.now) + SWEEP_DELAY_MS);
   }
 
   #nextExpiry(): number | null {

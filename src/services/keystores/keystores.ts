@@ -8,9 +8,9 @@ import type { Env } from '../../platform/env.ts';
 import { objectNamed, type Remote } from '../../platform/objects.ts';
 import { openText } from '../../platform/sealed.ts';
 import { directoryOf, type ListedStore } from './keystore-directory.ts';
-import type { Asker, Keystore, StoredEntry } from './keystore-object.ts';
+import { type Asker, etagOfEntry, type Keystore, type Seen, type StoredEntry } from './keystore-object.ts';
 import { checkCommand } from './keystore-ops.ts';
-import { digestIn, packContents, unmasked, unpackContents } from './sealed-entries.ts';
+import { digestIn, unmasked, unpackContents } from './sealed-entries.ts';
 
 export interface KeystoreEntry {
   key: string;
@@ -19,6 +19,7 @@ export interface KeystoreEntry {
   masked?: true;
   updated: string;
   expires: string | null;
+  etag: string;
 }
 
 function storeOf(env: Env, store: string): Remote<Keystore> {
@@ -35,7 +36,8 @@ export async function storeNamed(env: Env, shown: string): Promise<string> {
   return listing ? nameIn(env, listing) : shown;
 }
 
-function toEntry(env: Env, { key, value, updated, expires }: StoredEntry, reveal = false): KeystoreEntry {
+function toEntry(env: Env, stored: StoredEntry, reveal = false): KeystoreEntry {
+  const { key, value, updated, expires } = stored;
   const contents = unpackContents(env, key, value) ?? { key, value: MASK, secrets: [MASK] };
   const masker = new Masker(reveal ? [] : contents.secrets);
   const masked = masker.heldIn(contents.value).length > 0;
@@ -44,6 +46,7 @@ function toEntry(env: Env, { key, value, updated, expires }: StoredEntry, reveal
     ...(masked ? { value: masker.json(contents.value), masked } : { value: contents.value }),
     updated: iso(updated),
     expires: expires === null ? null : iso(expires),
+    etag: etagOfEntry(stored),
   };
 }
 
@@ -81,26 +84,37 @@ export async function applyKeystore(
   return result;
 }
 
+/** Gives the entry that is left, or undefined if the entry is no longer as it was `seen`. */
+async function editEntry(env: Env, command: KeystoreCommand, seen: Seen | null): Promise<StoredEntry | null | undefined> {
+  const edited = await storeOf(env, command.store).edit(command, seen);
+  if (edited && isFailed(edited)) throw failureOf(edited);
+  return edited?.entry;
+}
+
 /**
  * An operator's `set`. A mask is never stored over a secret: it keeps what it stood for, or is refused. `masked` says
- * that the value was read with masks, which holds even if the entry has changed or gone since.
+ * that the value was read with masks, which holds even if the entry has changed or gone since. Undefined if the entry
+ * is no longer as it was `seen`.
  */
 export async function writeEntry(
   env: Env,
   { value = null, masked, ...command }: Omit<KeystoreCommand, 'op'> & { masked?: boolean },
-): Promise<KeystoreEntry> {
-  const { store, key, expiresIn } = command;
+  seen: Seen | null,
+): Promise<KeystoreEntry | undefined> {
   checkCommand({ ...command, op: 'set', value });
-  const stored = await storeOf(env, store).read(key);
+  const stored = await storeOf(env, command.store).read(command.key);
   const contents = stored && unpackContents(env, stored.key, stored.value);
-  const masker = new Masker(contents?.secrets ?? []);
   const hasMasks = masked || (stored && toEntry(env, stored).masked);
-  const whole = hasMasks ? unmasked(value, contents?.value, masker) : value;
-  await applyKeystore(env, { ...command, op: 'set', value: whole }, null);
-  const updated = env.clock.now();
-  const packed = packContents(env, { key, value: whole, secrets: masker.heldIn(whole) });
-  const expires = expiresIn ? updated + Math.ceil(expiresIn * 1000) : null;
-  return toEntry(env, { key: stored?.key ?? key, value: packed, updated, expires });
+  const whole = hasMasks ? unmasked(value, contents?.value, new Masker(contents?.secrets ?? [])) : value;
+  const written = await editEntry(env, { ...command, op: 'set', value: whole }, seen);
+  return written ? toEntry(env, written) : undefined;
+}
+
+/** False if the entry is no longer as it was `seen`. */
+export async function deleteEntry(env: Env, store: string, key: string, seen: Seen | null): Promise<boolean> {
+  const command = { store, key, op: 'delete' } as const;
+  checkCommand(command);
+  return (await editEntry(env, command, seen)) !== undefined;
 }
 
 export async function readEntry(env: Env, store: string, key: string): Promise<KeystoreEntry | null> {

@@ -1,5 +1,6 @@
 // The placeholders that can be read at a place in a draft, each with a word on where it comes from or its last value.
 
+import { pathTo } from '../../../language/template/paths.ts';
 import type { CredentialSet, InstanceView, LogLine } from '../../../api/shapes.ts';
 import { writesOf } from '../../../language/definition/reads/fields.ts';
 import { initialStepId } from '../../../language/definition/reads/graph.ts';
@@ -36,17 +37,13 @@ function inStore(store: StoreName, names = STORES[store].parts): Suggestion[] {
   return named(STORES[store].description, ...(names?.map((name) => `${store}.${name}`) ?? [store]));
 }
 
-function extended(path: string, key: string): string {
-  return /[.|]/.test(key) ? `${path}[${JSON.stringify(key)}]` : `${path}.${key}`;
-}
-
 /** A value and all within it. Of an array, the first item stands for the rest. */
 function pathsIn(path: string, value: Json | undefined, depth = DEPTH): Suggestion[] {
   if (value === undefined) return [];
   const inner = Array.isArray(value) ? Object.entries(value.slice(0, 1)) : isObject(value) ? Object.entries(value) : [];
   const detail = inner.length > 0 ? (Array.isArray(value) ? 'list' : 'object') : stringifyJson(value).slice(0, 40);
   const within = depth === 0 ? [] : inner.slice(0, KEYS_EACH);
-  return [{ path, detail }, ...within.flatMap(([key, item]) => pathsIn(extended(path, key), item, depth - 1))];
+  return [{ path, detail }, ...within.flatMap(([key, item]) => pathsIn(pathTo(path, key), item, depth - 1))];
 }
 
 /** What a step's actions leave, where its name is known already. */
@@ -54,7 +51,7 @@ function leftBy(step: JsonObject): Suggestion[] {
   return writesOf(step as Step).flatMap(({ location, about, parts }) => {
     if (!location.every((name) => typeof name === 'string')) return [];
     const path = location.reduce(extended);
-    return named(about, ...(parts?.map((part) => extended(path, part)) ?? [path]));
+    return named(about, ...(parts?.map((part) => pathTo(path, part)) ?? [path]));
   });
 }
 
@@ -75,7 +72,7 @@ function ofStep(step: JsonObject): Suggestion[] {
 }
 
 function ofPage(page: Json | undefined): Suggestion[] {
-  return [...payloadNames(page)].flatMap(([name, about]) => named(about, extended('payload', name)));
+  return [...payloadNames(page)].flatMap(([name, about]) => named(about, pathTo('payload', name)));
 }
 
 /** What other steps hand to this one. Their `memory` ends with them. */
@@ -124,10 +121,9 @@ export function suggestions(sources: Sources): Suggestion[] {
     ...pathsIn('store', draft.store),
     ...Object.keys(objectAt(draft.labels)).flatMap((name) => inStore('labels', [name])),
     ...listed.flatMap((set) =>
-      inStore(
-        'CREDENTIAL',
-        set.credentials.filter((one) => !isWithheld(set.auth, one)).map(({ name }) => `${set.name}.${name}`),
-      ),
+      set.credentials
+        .filter((one) => !isWithheld(set.auth, one))
+        .flatMap(({ name }) => named(STORES.CREDENTIAL.description, pathTo('CREDENTIAL', set.name, name))),
     ),
     ...(draft.inbox ? ofEmail() : []),
     ...(idOf(step) === initialStepId(draft as Definition) ? ofPage(draft.page) : []),
