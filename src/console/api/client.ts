@@ -1,7 +1,7 @@
 import type { ErrorBody, Page } from '../../api/shapes.ts';
 import { BASE_PATH } from '../../language/base-path.ts';
 import { type Json, parseJson, stringifyJson } from '../../language/json/json.ts';
-import { signOut, useSession } from './session.ts';
+import { keyWasRefused, useSession } from './session.ts';
 
 export class ApiFailure extends Error {
   constructor(
@@ -67,10 +67,11 @@ export async function failureOf(response: Response): Promise<ApiFailure> {
 
 /** A 2xx answer. Any other is thrown, and a refused key signs out. */
 export async function request(method: string, path: string, options?: Options): Promise<Response> {
+  const { key } = useSession.getState();
   const response = await send(method, path, options);
   if (response.ok) return response;
   const failure = await failureOf(response);
-  if (failure.code === 'unauthorized') signOut(true);
+  if (failure.code === 'unauthorized') keyWasRefused(key);
   throw failure;
 }
 

@@ -14,6 +14,8 @@ import { BASE_PATH } from '../../language/base-path.ts';
 import { toastError } from '../ui/toast.tsx';
 import { ApiFailure, call, listAll, type Query } from './client.ts';
 
+const KEY_CHECK_MS = 5000;
+
 export const queries: QueryClient = new QueryClient({
   defaultOptions: {
     queries: {
@@ -64,8 +66,15 @@ export function useApps(): UseQueryResult<AppItem[]> {
   });
 }
 
+const ME = { queryKey: ['me'], queryFn: () => call<Me>('GET', '/me'), staleTime: Number.POSITIVE_INFINITY };
+
 export function useMe(): UseQueryResult<Me> {
-  return useQuery({ queryKey: ['me'], queryFn: () => call<Me>('GET', '/me'), staleTime: 'static' });
+  return useQuery(ME);
+}
+
+/** Asks again and again whose the key is, so that a revoked one is signed out on a page that makes no other call. */
+export function useKeyWatch(): void {
+  useQuery({ ...ME, refetchInterval: KEY_CHECK_MS, refetchOnWindowFocus: 'always', notifyOnChangeProps: [] });
 }
 
 /** Where others reach the API, which need not be where this page came from. Undefined until it is known. */

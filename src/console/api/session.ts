@@ -1,3 +1,4 @@
+// The API key that this browser is signed in with. All its tabs share it.
 import { create, type StoreApi } from 'zustand';
 
 const STORED_KEY = 'stepwell.v1.key';
@@ -17,6 +18,20 @@ export function signOut(refused = false): void {
   useSession.setState({ key: null, refused });
 }
 
+/** A late answer to a call that was made with an earlier key says nothing about the present one. */
+export function keyWasRefused(key: string | null): void {
+  if (key !== null && key === localStorage.getItem(STORED_KEY)) signOut(true);
+}
+
+export function followOtherTabs(): void {
+  function follow(): void {
+    const key = localStorage.getItem(STORED_KEY);
+    if (key !== useSession.getState().key) useSession.setState({ key, refused: false });
+  }
+  // A page that Back brings out of the browser's cache has missed what happened meanwhile.
+  for (const name of ['storage', 'pageshow']) window.addEventListener(name, follow);
+}
+
 /** What one key could see must not stay on show for the next. */
 export function onKeyChange(forget: () => void): void {
   useSession.subscribe((session, before) => session.key !== before.key && forget());
@@ -24,13 +39,4 @@ export function onKeyChange(forget: () => void): void {
 
 export function forgetAtSignOut<State>(store: StoreApi<State>): void {
   onKeyChange(() => store.setState(store.getInitialState(), true));
-}
-
-/** `#key=…` signs in. A fragment never reaches a server, and it leaves the address bar at once. */
-export function signInFromLink(): void {
-  // Not read as a form, where the + of a base64 key would become a space.
-  const key = new URLSearchParams(location.hash.slice(1).replaceAll('+', '%2B')).get('key');
-  if (!key) return;
-  history.replaceState(null, '', location.pathname + location.search);
-  signIn(key);
 }

@@ -4,6 +4,7 @@ import { create } from 'zustand';
 import { type UploadHost, uploadFile } from '../../api/upload-client.ts';
 import { ApiFailure, call } from '../api/client.ts';
 import { queries } from '../api/queries.ts';
+import { forgetAtSignOut } from '../api/session.ts';
 import { Button } from '../ui/button.tsx';
 import { pickFiles } from '../ui/files.ts';
 import { bytes, count } from '../ui/format.tsx';
@@ -18,6 +19,7 @@ interface Uploads {
 
 /** Kept outside the page, because an upload goes on while the person looks at another. */
 const useUploads = create<Uploads>(() => ({ current: null, failures: [] }));
+forgetAtSignOut(useUploads);
 
 function hostFor(file: File): UploadHost {
   return {

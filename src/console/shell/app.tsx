@@ -2,7 +2,7 @@ import { QueryClientProvider } from '@tanstack/react-query';
 import { KeyRound, SearchX } from 'lucide-react';
 import { lazy, type ReactNode, Suspense } from 'react';
 import { Link, Route, Switch, useLocation } from 'wouter';
-import { queries, useMe } from '../api/queries.ts';
+import { queries, useKeyWatch, useMe } from '../api/queries.ts';
 import { useSession } from '../api/session.ts';
 import { ApiKeys } from '../api-keys/api-keys.tsx';
 import { MadeKeyDialog } from '../api-keys/made-keys.tsx';
@@ -36,6 +36,7 @@ export function App(): ReactNode {
 
 function Shell(): ReactNode {
   const [path] = useLocation();
+  useKeyWatch();
   return (
     <div className="shell">
       <Rail />

@@ -27,7 +27,7 @@ export function SignIn(): ReactNode {
           autoFocus
           required
           pattern="\s*[!-~]+\s*"
-          hint="An admin or read key. It is kept in this browser until you sign out."
+          hint="An admin, operator or read key. It is kept in this browser until you sign out."
           value={key}
           onChange={setKey}
         />

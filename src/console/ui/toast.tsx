@@ -1,6 +1,7 @@
 import { CircleAlert, CircleCheck, X } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { create } from 'zustand';
+import { forgetAtSignOut } from '../api/session.ts';
 import { IconButton } from './button.tsx';
 
 interface Toast {
@@ -9,6 +10,7 @@ interface Toast {
 }
 
 const useToast = create<{ shown: Toast | null }>(() => ({ shown: null }));
+forgetAtSignOut(useToast);
 
 function show(next: Toast, ms: number): void {
   useToast.setState({ shown: next });
