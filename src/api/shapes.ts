@@ -46,6 +46,7 @@ const workflowBase = z.object({
 export const workflowItem = workflowBase
   .extend({
     recentRuns: z.array(z.object({ id: z.string(), status, trigger, created: time })).describe('Ten, newest first.'),
+    recentRunsUnknown: z.literal(true).optional().describe('Set when `recentRuns` is empty because the index is down.'),
   })
   .meta({ id: 'WorkflowItem' });
 

@@ -5,6 +5,7 @@ import { z } from 'zod';
 import type { Definition } from '../language/definition/schema.ts';
 import type { Json, JsonObject } from '../language/json/json.ts';
 import type { Ending, FilledPage } from '../language/pages/page.ts';
+import { FIELD_TYPES } from '../language/pages/schema.ts';
 import type { OwnWords } from '../language/pages/words.ts';
 import type { Failed, ParentLink } from './effects.ts';
 import { EVENTS, type EventCode } from './events.ts';
@@ -114,9 +115,26 @@ export const logLine = z
   })
   .meta({ id: 'LogLine' });
 
+const pageChoice = z.object({ label: z.string(), value: json });
+const pageField = z.object({
+  name: z.string(),
+  label: z.string(),
+  type: z.enum(FIELD_TYPES),
+  required: z.literal(true).optional(),
+  options: z.array(pageChoice).optional(),
+  hint: z.string().optional(),
+  value: json.optional(),
+});
+
 const target = z.object({ name: z.string(), step: z.string() });
 export const keyView = target
-  .extend({ key: z.string(), group: z.string().nullable(), expires: time.nullable() })
+  .extend({
+    key: z.string(),
+    group: z.string().nullable(),
+    expires: time.nullable(),
+    fields: z.array(pageField).optional().describe('Those of its page.'),
+    buttons: z.array(pageChoice).optional().describe('Those of its page.'),
+  })
   .meta({ id: 'ExecutionKey' });
 const timerView = target.extend({ due: time.nullable().describe('Null while a throttle holds the step.') });
 const fileView = z.object({
@@ -124,6 +142,7 @@ const fileView = z.object({
   name: z.string(),
   size: z.int(),
   lines: z.int().nullable().describe('Null for a file that was received or saved.'),
+  rows: z.int().nullable().describe('Its lines without the header and the footer.'),
   created: time,
 });
 

@@ -3,6 +3,7 @@ import { and, asc, desc, type SQL, type SQLWrapper, sql } from 'drizzle-orm';
 import { type DrizzleD1Database, drizzle } from 'drizzle-orm/d1';
 import type { SQLiteSelect } from 'drizzle-orm/sqlite-core';
 import { Failure } from '../language/failure.ts';
+import { compareNames } from '../language/searching.ts';
 
 export type Database = DrizzleD1Database;
 
@@ -51,14 +52,23 @@ export function paged<Select extends SQLiteSelect>(
     .limit(limit + 1);
 }
 
-/** The form in which searchable text is stored. SQLite folds the case of ASCII letters only. */
-export function searchable(...texts: string[]): string {
-  return texts.join('\n').normalize('NFC').toLowerCase();
+function comparePositions([value, id]: Position, [otherValue, otherId]: Position): number {
+  const isNumeric = typeof value === 'number' && typeof otherValue === 'number';
+  const byValue = isNumeric ? value - otherValue : compareNames(String(value), String(otherValue));
+  return byValue || Number(id > otherId) - Number(id < otherId);
 }
 
-/** `instr`, since D1 refuses a LIKE pattern over 50 bytes, and LIKE would read `%` and `_` as wildcards. */
-export function contains(column: SQLWrapper, text: string | undefined): SQL | undefined {
-  return text === undefined ? undefined : sql`instr(${column}, ${searchable(text)}) > 0`;
+/** As `paged`, for rows that have all been read, since SQLite can't put names in the order that people expect. */
+export function pagedHere<Row>(
+  rows: Row[],
+  { by, descending = false }: { by(row: Row): Position; descending?: boolean },
+  { limit, after }: Paging,
+): Row[] {
+  const compare = (one: Position, other: Position): number => comparePositions(one, other) * (descending ? -1 : 1);
+  return rows
+    .filter((row) => !after || compare(by(row), after) > 0)
+    .sort((one, other) => compare(by(one), by(other)))
+    .slice(0, limit + 1);
 }
 
 /** Whether a column that holds a JSON array has this item. */

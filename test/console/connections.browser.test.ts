@@ -9,6 +9,7 @@ import {
   draftOf,
   field,
   LAPTOP,
+  mock,
   open,
   panel,
   posts,
@@ -114,4 +115,16 @@ test('saving a set removes no credential that someone added meanwhile', async ()
   await expect
     .poll(() => api.get(path))
     .toMatchObject({ description: 'Mine', credentials: [{ name: 'one' }, { name: 'two' }] });
+});
+
+test('the hint for a set with dots in its name works, and a pasted token loses its line break', async () => {
+  const shop = await mock();
+  const page = await open('/credentials?set=new');
+  await fill(page, { 'Set name': 'api.example.com', Name: 'token', Value: 'pasted-token\n' });
+  const [placeholder] = (await dialog(page).innerText()).match(/\{\{.*\}\}/);
+  await button(page, 'Save set').click();
+  await button(page, 'Edit api.example.com').waitFor();
+  const request = posts(shop.url, {}, { headers: { 'x-token': `<${placeholder}>` } });
+  await api.run(step('a', request), {}, { credentials: ['api.example.com'] });
+  expect(shop.calls.map(({ headers }) => headers['x-token'])).toEqual(['<pasted-token>']);
 });

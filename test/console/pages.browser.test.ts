@@ -1,6 +1,19 @@
 import axe from 'axe-core';
 import { expect, test } from 'vitest';
-import { api, button, field, LAPTOP, open, panel, returns, saves, step, textOf, write } from './support/browser.ts';
+import {
+  api,
+  button,
+  dialog,
+  field,
+  LAPTOP,
+  open,
+  panel,
+  returns,
+  saves,
+  step,
+  textOf,
+  write,
+} from './support/browser.ts';
 
 const PAGE = {
   title: 'Refund for order {{payload.order}}',
@@ -124,4 +137,20 @@ test("the editor previews a key's page as it is written", async () => {
   await button(preview, 'decide').click();
   await panel(page).getByText('Afterwards', { exact: true }).click();
   await preview.getByText('Enjoy it.').waitFor();
+});
+
+test("Post key begins with the page's fields, and keeps what was typed when they are not filled in", async () => {
+  const { instance } = await api.run(STEPS, { order: 'A-7' });
+  const page = await open(`/instances/${instance}`);
+  await button(page, 'Post decide').click();
+  const payload = field(page, 'Key payload');
+  await textOf(dialog(page)).toContain('"approve" or "reject"');
+  const offered = JSON.parse(await payload.innerText());
+  expect(offered).toEqual({ amount: null, how: '', on: '', comment: '', receipt: null, tell: false, action: '' });
+  await button(page, 'Post key').click();
+  await textOf(dialog(page).getByRole('alert')).toContain('amount');
+  await write(payload, JSON.stringify({ ...offered, amount: 5, action: 'reject' }));
+  await button(page, 'Post key').click();
+  await textOf(panel(page)).toContain('Reply to decide');
+  expect((await api.get(`/instances/${instance}`)).data.got).toMatchObject({ amount: 5, action: 'reject' });
 });

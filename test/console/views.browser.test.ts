@@ -1,8 +1,21 @@
-// Every view in both themes and at both widths. With SCREENSHOTS set to a folder, a picture of each is saved there.
+// Every view in both themes and at three widths. With SCREENSHOTS set to a folder, a picture of each is saved there.
 import { join } from 'node:path';
 import axe from 'axe-core';
-import { beforeAll, describe, expect, test, vi } from 'vitest';
-import { api, button, choose, fails, field, LAPTOP, open, region, step, TABLET, write } from './support/browser.ts';
+import { beforeAll, expect, test, vi } from 'vitest';
+import {
+  api,
+  button,
+  choose,
+  fails,
+  field,
+  LAPTOP,
+  open,
+  PHONE,
+  region,
+  step,
+  TABLET,
+  write,
+} from './support/browser.ts';
 import { publishExample } from './support/samples.ts';
 
 const made = {};
@@ -33,6 +46,8 @@ beforeAll(async () => {
   });
   await api.ok('POST', '/files?name=contacts.csv', 'Name,Phone\nAda,1\n');
   await api.ok('PUT', '/keystores/leaders/today', { value: { name: 'Perth', total: 30 }, expiresIn: 7200 });
+  await api.ok('PUT', `/keystores/leaders/${'region:west:'.repeat(6)}week`, { value: 7 });
+  await api.ok('POST', '/jobs', { action: 'resume', filter: { workflow: 'hello' } });
   await api.ok('POST', '/api-keys', { name: 'Shop website', role: 'start', workflows: ['hello'] });
   await vi.waitFor(async () => expect(await api.instances('refund-approval')).toHaveLength(2), 20_000);
 });
@@ -75,41 +90,50 @@ const views = () => [
   ['keystores', '/keystores', 'leaders'],
   ['keystore', '/keystores?store=leaders', 'Perth'],
   ['api-keys', '/api-keys', 'Shop website'],
-  ['jobs', '/jobs', 'Jobs'],
+  ['new-key', '/api-keys', (page) => button(page, 'New key').click()],
+  ['all-instances', '/instances', 'Stock count'],
+  ['jobs', '/jobs', 'workflow: hello'],
   ['audit', '/audit', 'workflow.publish'],
   ['sign-in', '/', (page) => button(page, 'Sign out').click()],
 ];
 
-async function seriousFindings(page) {
-  await page.evaluate(axe.source);
-  const { violations } = await page.evaluate(() => window.axe.run({ preload: false }));
+async function seriousFindings(page, options) {
+  const { violations } = await page.evaluate((more) => window.axe.run({ preload: false, ...more }), options);
   return violations
     .filter(({ impact }) => impact === 'serious' || impact === 'critical')
     .flatMap(({ id, nodes }) => nodes.map(({ html, failureSummary }) => `${id}: ${html} ${failureSummary}`));
 }
 
-describe.each([
-  ['laptop', LAPTOP],
-  ['tablet', TABLET],
-])('on a %s', (device, viewport) => {
-  test.each(['light', 'dark'])(
-    'every %s view passes axe and fits the width',
-    async (colorScheme) => {
-      const page = await open('/', { viewport, colorScheme });
-      for (const [name, path, ready] of views()) {
-        await page.goto(path);
-        await (typeof ready === 'string' ? page.getByText(ready).first().waitFor({ state: 'attached' }) : ready(page));
-        await expect.poll(() => page.getByText('Loading…').count()).toBe(0);
+/** A theme changes nothing but colours, so a view is loaded once, and only its contrast is judged again. */
+const THEMES = { light: {}, dark: { runOnly: ['color-contrast'] } };
+
+test.each([
+  ['laptop', LAPTOP, 'main'],
+  ['tablet', TABLET, 'main'],
+  ['phone', PHONE, 'main, .table-card, .bar, dialog .scroll'],
+])(
+  'on a %s, every view passes axe in both themes and fits the width',
+  async (device, viewport, mustFit) => {
+    const page = await open('/', { viewport });
+    for (const [name, path, ready] of views()) {
+      await page.goto(path);
+      await (typeof ready === 'string' ? page.getByText(ready).first().waitFor({ state: 'attached' }) : ready(page));
+      await expect.poll(() => page.getByText('Loading…').count()).toBe(0);
+      await page.evaluate(axe.source);
+      for (const [colorScheme, options] of Object.entries(THEMES)) {
+        await page.emulateMedia({ colorScheme });
         if (process.env.SCREENSHOTS)
           await page.screenshot({ path: join(process.env.SCREENSHOTS, `${device}-${colorScheme}-${name}.png`) });
-        expect.soft(await seriousFindings(page), name).toEqual([]);
-        const overflow = await page.getByRole('main').evaluate((main) => main.scrollWidth - main.clientWidth);
-        expect.soft(overflow, name).toBe(0);
+        expect.soft(await seriousFindings(page, options), `${name}, ${colorScheme}`).toEqual([]);
       }
-    },
-    600_000,
-  );
-});
+      const tooWide = await page
+        .locator(mustFit)
+        .evaluateAll((all) => all.filter((one) => one.scrollWidth > one.clientWidth).map((one) => one.className));
+      expect.soft(tooWide, name).toEqual([]);
+    }
+  },
+  600_000,
+);
 
 test('the theme that is chosen outlasts a reload', async () => {
   const page = await open('/', { colorScheme: 'light' });

@@ -91,3 +91,24 @@ test('an alert is made in a form, and the workflow that it starts is deleted onl
   await countOf(dialog(page)).toBe(0);
   expect(await jobsOf(pager)).toMatchObject([{ action: 'erase' }]);
 });
+
+test("a job migrates a workflow's instances to the version that is chosen", async () => {
+  const steps = [step('a', offers('b')), step('b')];
+  const id = await api.publish(steps);
+  const { instance } = await api.start(id);
+  for (const name of ['Second', 'Third']) await api.republish(id, steps, { name });
+  await statusesOf(id).toEqual(['waiting']);
+  const page = await open('/instances?status=waiting');
+  await button(page, 'Act on all').click();
+  await dialog(page).getByLabel('Action').selectOption('migrate');
+  await textOf(dialog(page)).toContain('A version belongs to one workflow');
+  expect(await button(page, /^Migrate \d/).isDisabled()).toBe(true);
+
+  await page.goto(`/instances?status=waiting&workflow=${id}`);
+  await button(page, 'Act on all').click();
+  await dialog(page).getByLabel('Action').selectOption('migrate');
+  await dialog(page).getByLabel('Version').selectOption('2');
+  await button(page, 'Migrate 1 instance').click();
+  await textOf(dialog(page)).toMatch(/Migrate to version 2[\s\S]*1 of 1 done/);
+  expect(await api.get(`/instances/${instance}`)).toMatchObject({ version: 2, status: 'waiting' });
+});

@@ -168,7 +168,7 @@ export const credentialRoutes: Route[] = [
       response: pageOf(shapes.credentialSet),
     },
     async ({ env, query }) => {
-      const sets = await vault.listSets(env, pagingOf(query));
+      const sets = await vault.pageSets(env, pagingOf(query));
       const shown = await pMap(sets, (set) => show(env, set), { concurrency: CONNECTIONS_AT_ONCE });
       return toPage(shown, query.limit, (set) => [set.name, set.id]);
     },

@@ -14,9 +14,9 @@ import {
   storeNamed,
   writeEntry,
 } from '../../services/keystores/keystores.ts';
+import { checkIfMatch, untilWritten } from '../http/conditional.ts';
 import { pageOf, pageQuery } from '../http/paging.ts';
 import { type Route, route, WithHeaders } from '../http/route.ts';
-import { checkIfMatch, untilWritten } from './editing.ts';
 
 const ENTRY = { path: '/keystores/{store}/{key}', rest: true } as const;
 const CURSOR_PURPOSE = 'keystore cursor';
@@ -128,7 +128,13 @@ export const keystoreRoutes: Route[] = [
     },
     async ({ env, request, params, params: { key }, body }) => {
       const store = await storeNamed(env, params.store);
-      const entry = { store, key, value: body.value as Json, expiresIn: body.expiresIn ?? undefined, masked: body.masked };
+      const entry = {
+        store,
+        key,
+        value: body.value as Json,
+        expiresIn: body.expiresIn ?? undefined,
+        masked: body.masked,
+      };
       return withEtag(
         await untilWritten(env, async () => writeEntry(env, entry, await checkConditions(env, request, store, key))),
       );

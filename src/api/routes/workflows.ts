@@ -37,12 +37,13 @@ async function create(env: Env, definition: Json): Promise<{ row: WorkflowRow; n
   return { row, notes };
 }
 
-function toItem(row: WorkflowSummary, runs: RecentRun[]): shapes.WorkflowItem {
+function toItem(row: WorkflowSummary, runs: RecentRun[] | null): shapes.WorkflowItem {
   const { id, name, tags, status, version } = row;
-  const recentRuns = runs
+  const recentRuns = (runs ?? [])
     .filter(({ workflow }) => workflow === id)
     .map(({ workflow: _, ...run }) => ({ ...run, created: iso(run.created) }));
-  return { id, name, tags, status, version, created: iso(row.created), updated: iso(row.updated), recentRuns };
+  const item = { id, name, tags, status, version, created: iso(row.created), updated: iso(row.updated), recentRuns };
+  return runs ? item : { ...item, recentRunsUnknown: true };
 }
 
 async function remove(env: Env, row: WorkflowRow, force: boolean, erasing?: Job): Promise<void> {
@@ -87,7 +88,10 @@ export const workflowRoutes: Route[] = [
       summary: 'List workflows',
       access: 'read',
       query: pageQuery.extend({
-        q: z.string().optional().describe('Text in the id, name, tags or description, in any letter case.'),
+        q: z
+          .string()
+          .optional()
+          .describe('Text in the id, name, tags or description. Letter case, accents and spare spaces are ignored.'),
         tag: z.string().optional(),
         status: shapes.workflowItem.shape.status.optional(),
         sort: sortBy(['name', 'created', 'updated'], '-updated'),
@@ -98,9 +102,9 @@ export const workflowRoutes: Route[] = [
       const rows = await listWorkflows(env, { ...query, ...query.sort, ...pagingOf(query) });
       const { items, cursor } = toPage(rows, query.limit, (row) => [row.sortValue, row.id]);
       // Workflows can be listed, and so managed, while the index is down.
-      const runs = await index.listRecentRuns(env, items).catch((error): RecentRun[] => {
+      const runs = await index.listRecentRuns(env, items).catch((error): null => {
         console.error(error);
-        return [];
+        return null;
       });
       return { items: items.map((row) => toItem(row, runs)), cursor };
     },

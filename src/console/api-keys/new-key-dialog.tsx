@@ -2,10 +2,10 @@ import { type ReactNode, useState } from 'react';
 import { flushSync } from 'react-dom';
 import type { NewApiKey } from '../../api/shapes.ts';
 import { call } from '../api/client.ts';
-import { useAllWorkflows } from '../api/queries.ts';
 import { Dialog } from '../ui/dialog.tsx';
-import { Checkbox, type Option, SelectField, TextField } from '../ui/fields.tsx';
+import { type Option, SelectField, TextField } from '../ui/fields.tsx';
 import { showMadeKey } from './made-keys.tsx';
+import { WorkflowPicker } from './workflow-picker.tsx';
 
 const ROLES: Option[] = [
   ['listed', 'Start chosen workflows'],
@@ -16,7 +16,6 @@ const ROLES: Option[] = [
 ];
 
 export function NewKeyDialog({ onClose }: { onClose(): void }): ReactNode {
-  const all = useAllWorkflows() ?? [];
   const [name, setName] = useState('');
   const [role, setRole] = useState('listed');
   const [workflows, setWorkflows] = useState<string[]>([]);
@@ -33,18 +32,7 @@ export function NewKeyDialog({ onClose }: { onClose(): void }): ReactNode {
     <Dialog title="New API key" submit={{ label: 'Create key', disabled, run }} onClose={onClose}>
       <TextField label="Name" placeholder="Shop website" value={name} onChange={setName} />
       <SelectField label="It may" value={role} options={ROLES} onChange={setRole} />
-      {listed && (
-        <fieldset className="stack tight" aria-label="Workflows">
-          {all.map(({ id, name }) => (
-            <Checkbox
-              key={id}
-              label={name}
-              checked={workflows.includes(id)}
-              onChange={(on) => setWorkflows(on ? [...workflows, id] : workflows.filter((one) => one !== id))}
-            />
-          ))}
-        </fieldset>
-      )}
+      {listed && <WorkflowPicker chosen={workflows} onChange={setWorkflows} />}
     </Dialog>
   );
 }

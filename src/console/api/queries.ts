@@ -1,6 +1,7 @@
 import {
   keepPreviousData,
   MutationCache,
+  QueryCache,
   QueryClient,
   type UseInfiniteQueryResult,
   type UseQueryResult,
@@ -11,8 +12,9 @@ import {
 import { useEffect, useRef } from 'react';
 import type { AppItem, CredentialSet, Deployment, Me, Page, WorkflowItem } from '../../api/shapes.ts';
 import { BASE_PATH } from '../../language/base-path.ts';
+import { byName } from '../ui/search.ts';
 import { toastError } from '../ui/toast.tsx';
-import { ApiFailure, call, listAll, type Query } from './client.ts';
+import { ApiFailure, call, hasCode, listAll, type Query } from './client.ts';
 
 const KEY_CHECK_MS = 5000;
 
@@ -28,6 +30,13 @@ export const queries: QueryClient = new QueryClient({
     },
     mutations: { networkMode: 'always' },
   },
+  queryCache: new QueryCache({
+    // These lists fill the choices of many a form, where one that failed would look like one that is empty.
+    onError(error, { meta, state }) {
+      if (meta?.listOf && state.data === undefined && !hasCode(error, 'unauthorized'))
+        toastError(new Error(`The ${meta.listOf} could not be loaded. ${error.message}`));
+    },
+  }),
   // A change that failed may have been made all the same, or have failed because what is on show is old.
   mutationCache: new MutationCache({ onSettled: () => void queries.invalidateQueries() }),
 });
@@ -49,20 +58,44 @@ export function useList<Item>(path: string, query?: Query, refetchInterval?: num
   });
 }
 
+async function readWorkflows(): Promise<WorkflowItem[]> {
+  return byName(await listAll<WorkflowItem>('/workflows'));
+}
+
+export function useWorkflows(): UseQueryResult<WorkflowItem[]> {
+  return useQuery({ queryKey: ['all workflows'], queryFn: readWorkflows, meta: { listOf: 'workflows' } });
+}
+
 export function useAllWorkflows(): WorkflowItem[] | undefined {
-  return useQuery({ queryKey: ['all workflows'], queryFn: () => listAll<WorkflowItem>('/workflows') }).data;
+  return useWorkflows().data;
+}
+
+/**
+ * Gives each workflow's name, its id until that is known, or null if it has been deleted. The names are read again
+ * whenever the ids change, so that a workflow that is new is not taken for deleted.
+ */
+export function useWorkflowNames(ids: string[]): (id: string) => string | null {
+  const { data, isPlaceholderData } = useQuery({
+    queryKey: ['workflow names', ...new Set(ids.toSorted())],
+    queryFn: readWorkflows,
+    enabled: ids.length > 0,
+    placeholderData: keepPreviousData,
+  });
+  return (id) => data?.find((one) => one.id === id)?.name ?? (data && !isPlaceholderData ? null : id);
 }
 
 export function useAllCredentials(): CredentialSet[] | undefined {
-  return useQuery({ queryKey: ['all credentials'], queryFn: () => listAll<CredentialSet>('/credentials') }).data;
+  const queryFn = (): Promise<CredentialSet[]> => listAll('/credentials');
+  return useQuery({ queryKey: ['all credentials'], queryFn, meta: { listOf: 'credential sets' } }).data;
 }
 
 export function useApps(): UseQueryResult<AppItem[]> {
   // Every input of an action's form reads them, and each would otherwise fetch them again as it appears.
   return useQuery({
     queryKey: ['all apps'],
-    queryFn: async () => (await listAll<AppItem>('/apps')).sort((one, other) => one.name.localeCompare(other.name)),
+    queryFn: async () => byName(await listAll<AppItem>('/apps')),
     staleTime: 2000,
+    meta: { listOf: 'apps' },
   });
 }
 

@@ -9,11 +9,12 @@ import { Button } from '../ui/button.tsx';
 import { SearchBox } from '../ui/fields.tsx';
 import { count } from '../ui/format.tsx';
 import { Page } from '../ui/page.tsx';
+import { search } from '../ui/search.ts';
 import { Empty, Loaded } from '../ui/states.tsx';
 import { setQuery, useQueryParam, useSearchText } from '../ui/url.ts';
 import { AppEditor } from './app-editor.tsx';
 import { AppPage } from './app-page.tsx';
-import { operationsOf, search } from './operations.ts';
+import { operationsOf } from './operations.ts';
 
 function AppCard({ app }: { app: AppItem }): ReactNode {
   const conditions = Object.keys(app.conditions ?? {}).length;

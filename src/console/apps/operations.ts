@@ -3,6 +3,7 @@ import type { CredentialSet } from '../../api/shapes.ts';
 import type { App, AppOperation } from '../../language/apps/schema.ts';
 import type { Auth } from '../../language/definition/schema/connection.ts';
 import { covers, patternsOf } from '../../language/messages/host-patterns.ts';
+import { search } from '../ui/search.ts';
 
 export interface Offered {
   use: string;
@@ -28,19 +29,6 @@ export function operationsOf(apps: readonly App[]): Offered[] {
       return { use: `${app.id}.${name}`, app, name, title: operation.title ?? spoken(name), operation };
     }),
   );
-}
-
-/** The items that have every word of the query. Those that have them all in their name come first. */
-export function search<Item>(
-  items: Item[],
-  query: string,
-  textsOf: (item: Item) => [name: string, more: string],
-): Item[] {
-  const words = query.toLowerCase().split(/\s+/);
-  const hasAll = (text: string): boolean => words.every((word) => text.toLowerCase().includes(word));
-  const found = items.filter((item) => hasAll(textsOf(item).join(' ')));
-  const isBest = (item: Item): boolean => hasAll(textsOf(item)[0]);
-  return [...found.filter(isBest), ...found.filter((item) => !isBest(item))];
 }
 
 export function searchOperations(offered: Offered[], query: string): Offered[] {

@@ -26,7 +26,8 @@ function Outcome({ tried: { ok, message, code: _code, ...shown } }: { tried: Tri
 
 export function TryOperation({ offered }: { offered: Offered }): ReactNode {
   const { app, name } = offered;
-  const sets = useAllCredentials() ?? [];
+  const loaded = useAllCredentials();
+  const sets = loaded ?? [];
   const [editing] = useState(() => new Editing({ with: {} }, {}));
   const { draft, unfinished } = useStore(editing.store);
   const [chosen, choose] = useState<string>();
@@ -55,7 +56,7 @@ export function TryOperation({ offered }: { offered: Offered }): ReactNode {
           New connection
         </Button>
         <span className="grow" />
-        <Button look="primary" icon={Send} disabled={unfinished.length > 0} busy={trial.busy} onClick={send}>
+        <Button look="primary" icon={Send} disabled={!loaded || unfinished.length > 0} busy={trial.busy} onClick={send}>
           Send
         </Button>
       </div>

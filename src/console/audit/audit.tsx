@@ -51,7 +51,7 @@ const COLUMNS: Column<AuditEntry>[] = [
 
 export function Audit(): ReactNode {
   const [actor, target] = [useSearchText('actor'), useSearchText('target')];
-  const filters = { action: useQueryParam('action'), actor: actor.settled.trim(), target: target.settled.trim() };
+  const filters = { action: useQueryParam('action'), actor: actor.settled, target: target.settled };
   const list = useList<AuditEntry>('/audit', filters);
   const empty = Object.values(filters).some(Boolean) ? (
     <NoMatch noun="entry" searched="whole ids, and the whole names of keys" filters={filters} />

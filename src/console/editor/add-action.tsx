@@ -2,12 +2,13 @@
 import { Blocks } from 'lucide-react';
 import { type KeyboardEvent, type ReactNode, useRef, useState } from 'react';
 import { useAllCredentials, useApps } from '../api/queries.ts';
-import { type Offered, operationsOf, search, searchOperations, soleConnection } from '../apps/operations.ts';
+import { type Offered, operationsOf, searchOperations, soleConnection } from '../apps/operations.ts';
 import type { Place } from '../parts/steps.ts';
 import { Button } from '../ui/button.tsx';
 import { Dialog } from '../ui/dialog.tsx';
 import { SearchBox } from '../ui/fields.tsx';
 import { MenuEntry, type MenuItem } from '../ui/menu.tsx';
+import { search } from '../ui/search.ts';
 import { ErrorNotice } from '../ui/states.tsx';
 import { useEditor } from './context.ts';
 import { withSetListed } from './draft/edits.ts';

@@ -1,12 +1,10 @@
 // What needs an operator now: the alerts that are firing, the instances that are failed, and an index that is filling.
-import { useQuery } from '@tanstack/react-query';
 import { BellRing, CircleCheck } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
 import { Link } from 'wouter';
-import type { Failing, FiringAlert, JobView, Page, Stats, WorkflowItem } from '../../api/shapes.ts';
+import type { Failing, FiringAlert, JobView, Page, Stats } from '../../api/shapes.ts';
 import { describeAlert } from '../../language/definition/schema/alerts.ts';
-import { listAll } from '../api/client.ts';
-import { useGet } from '../api/queries.ts';
+import { useGet, useWorkflowNames } from '../api/queries.ts';
 import { filterText } from '../jobs/filter-text.ts';
 import { JobProgress, JobStatus, jobLink } from '../jobs/progress.tsx';
 import { Badge } from '../ui/badge.tsx';
@@ -21,16 +19,6 @@ const FIRST_SHOWN = 5;
 /** A retry that has emptied its group stays on show for so long after it last did anything. */
 const JOB_SHOWN_MS = 300_000;
 
-/** Gives each workflow's name, or null if it has been deleted. They are read again whenever the ids change. */
-function useNames(ids: string[]): (id: string) => string | null {
-  const { data } = useQuery({
-    queryKey: ['all workflows', ...new Set(ids.toSorted())],
-    queryFn: () => listAll<WorkflowItem>('/workflows'),
-    enabled: ids.length > 0,
-  });
-  return (id) => (data ? (data.find((one) => one.id === id)?.name ?? null) : id);
-}
-
 export function FailingNow(): ReactNode {
   const failing = useGet<Failing>('/stats/failing', {}, LOOK_MS);
   const alerts = useGet<{ items: FiringAlert[] }>('/alerts', {}, LOOK_MS);
@@ -38,7 +26,7 @@ export function FailingNow(): ReactNode {
   const size = useGet<Stats>('/stats', { buckets: 1 }, 300_000).data?.index;
   const [showsAll, setShowsAll] = useState(false);
   const [groups, firing] = [failing.data?.items ?? [], alerts.data?.items ?? []];
-  const nameOf = useNames([...groups, ...firing].map(({ workflow }) => workflow));
+  const nameOf = useWorkflowNames([...groups, ...firing].map(({ workflow }) => workflow));
   const shown = showsAll ? groups : groups.slice(0, FIRST_SHOWN);
   const retries = (jobs.data?.items ?? []).filter(
     (job) =>

@@ -99,9 +99,9 @@ function Name({ item: { id, name, tags } }: { item: WorkflowItem }): ReactNode {
   );
 }
 
-function RecentRuns({ item: { id, recentRuns } }: { item: WorkflowItem }): ReactNode {
+function RecentRuns({ item: { id, recentRuns, recentRunsUnknown } }: { item: WorkflowItem }): ReactNode {
   const [last] = recentRuns;
-  if (!last) return <span className="muted">None yet</span>;
+  if (!last) return <span className="muted">{recentRunsUnknown ? 'Could not be read' : 'None yet'}</span>;
   const failures = recentRuns.filter(({ status }) => status === 'failed').length;
   const summary = `${count(recentRuns.length, 'recent run')}, ${failures} failed`;
   return (

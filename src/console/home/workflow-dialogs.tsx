@@ -32,6 +32,11 @@ export function CopyDialog({ workflow, onClose }: Props): ReactNode {
   );
 }
 
+/** A page draws any run of spaces as one, and an accent looks the same however it is encoded. */
+function asSeen(name: string): string {
+  return name.normalize().replace(/\s+/g, ' ').trim();
+}
+
 export function DeleteDialog({ workflow: { id, name }, onClose }: Props): ReactNode {
   const [typed, setTyped] = useState('');
   const { remove, choices } = useDeletion('workflow', url`/workflows/${id}`);
@@ -41,7 +46,7 @@ export function DeleteDialog({ workflow: { id, name }, onClose }: Props): ReactN
     queries.removeQueries({ queryKey: ['draft', id] });
     forgetEdits(id);
   }
-  const submit = { label: 'Delete workflow', danger: true, disabled: typed.trim() !== name.trim(), run };
+  const submit = { label: 'Delete workflow', danger: true, disabled: asSeen(typed) !== asSeen(name), run };
   return (
     <Dialog title="Delete this workflow?" submit={submit} onClose={onClose}>
       <p className="break">

@@ -145,7 +145,7 @@ function Files({ instance: { files } }: InstanceProps): ReactNode {
           <div className="grow">
             <div className="label clip">{file.name}</div>
             <div className="hint">
-              {file.lines !== null && `${count(file.lines, 'row')} · `}
+              {file.rows !== null && `${count(file.rows, 'row')} · `}
               {bytes(file.size)}
             </div>
           </div>

@@ -35,8 +35,7 @@ const isLabel = (name: string): boolean => name.startsWith('label.');
 
 /** Days and minutes are the reader's own, as are the times in the table. The API judges what can't be read. */
 function inApiTerms(name: string, value: string): string {
-  if (name === 'q') return value.trim();
-  if (name !== 'from' && name !== 'to' && !Object.hasOwn(MINUTES, name)) return value;
+  if (name !== 'from' && name !== 'to' && !Object.hasOwn(MINUTES, name)) return value.trim();
   const time = DateTime.fromISO(value);
   const unit = value.includes('T') ? 'minute' : 'day';
   return (/to$/i.test(name) ? time.endOf(unit) : time).toISO() ?? value;

@@ -3,7 +3,7 @@ import { ScrollText, SearchX } from 'lucide-react';
 import type { ReactNode } from 'react';
 import type { InstanceItem, InstancePage, Workflow } from '../../api/shapes.ts';
 import { url } from '../api/client.ts';
-import { queries, useAllWorkflows, useList } from '../api/queries.ts';
+import { queries, useList, useWorkflowNames } from '../api/queries.ts';
 import { ActOnAll } from '../jobs/job-dialog.tsx';
 import { Button } from '../ui/button.tsx';
 import { NoMatch } from '../ui/filters.tsx';
@@ -20,9 +20,8 @@ import { InstanceLink, InstanceStatus, TRIGGERS } from './status.tsx';
 const POLL_MS = 3000;
 const SEARCHED = 'ids, the short values of first payloads, labels, start keys, errors and warnings';
 
-const COLUMNS: Column<InstanceItem>[] = [
-  { title: 'Id', sort: 'id', cell: ({ id }) => <InstanceLink id={id} /> },
-  { title: 'Workflow', cell: ({ workflow }) => <WorkflowName id={workflow} /> },
+const ID: Column<InstanceItem> = { title: 'Id', sort: 'id', cell: ({ id }) => <InstanceLink id={id} /> };
+const FACTS: Column<InstanceItem>[] = [
   { title: 'Status', cell: ({ status }) => <InstanceStatus status={status} /> },
   {
     title: 'Started by',
@@ -34,11 +33,9 @@ const COLUMNS: Column<InstanceItem>[] = [
   { title: 'Last updated', sort: 'updated', cell: ({ updated }) => <Ago time={updated} /> },
 ];
 
-function WorkflowName({ id }: { id: string }): ReactNode {
-  const workflows = useAllWorkflows();
-  const name = workflows?.find((workflow) => workflow.id === id)?.name ?? (workflows ? `${id} (deleted)` : id);
+function WorkflowName({ name }: { name: string }): ReactNode {
   return (
-    <div className="clip workflow-name" title={name}>
+    <div className="clip instance-workflow" title={name}>
       {name}
     </div>
   );
@@ -83,6 +80,7 @@ function Instances({ owner }: { owner?: Owner }): ReactNode {
   // Polling reads every page again, which is too much once a search has been taken further.
   const wentFurther = pagesNow().some(({ searchedTo }, at, pages) => searchedTo && at < pages.length - 1);
   const list = useList<InstanceItem>(path, query, wentFurther ? undefined : POLL_MS);
+  const nameOf = useWorkflowNames(workflow ? [] : (list.data ?? []).map((item) => item.workflow));
   const searchedTo = pagesNow().at(-1)?.searchedTo;
   let empty = (
     <Empty
@@ -100,7 +98,11 @@ function Instances({ owner }: { owner?: Owner }): ReactNode {
       </Empty>
     );
   } else if (Object.keys(filters).length > 0) empty = <NoMatch noun="instance" searched={SEARCHED} filters={filters} />;
-  const columns = COLUMNS.filter(({ title }) => !workflow || title !== 'Workflow');
+  const named: Column<InstanceItem> = {
+    title: 'Workflow',
+    cell: (item) => <WorkflowName name={nameOf(item.workflow) ?? `${item.workflow} (deleted)`} />,
+  };
+  const columns = workflow ? [ID, ...FACTS] : [ID, named, ...FACTS];
   return (
     <>
       <RunChart workflow={workflow} only={workflow ? undefined : filters.workflow} />

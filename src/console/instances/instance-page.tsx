@@ -17,7 +17,7 @@ import { CopyButton } from '../ui/copy.tsx';
 import { shortId } from '../ui/format.tsx';
 import { useTitle } from '../ui/page.tsx';
 import { Splitter } from '../ui/splitter.tsx';
-import { Empty, ErrorNotice, NotLoaded } from '../ui/states.tsx';
+import { Empty, NotLoaded, OutOfDate } from '../ui/states.tsx';
 import { setQuery } from '../ui/url.ts';
 import { InstanceActions } from './actions.tsx';
 import { InstanceFailure, StreamProgress } from './condition.tsx';
@@ -60,7 +60,7 @@ function Instance({ instance, staleBy }: { instance: InstanceView; staleBy: Erro
         {useMayOperate() && <InstanceActions instance={instance} />}
       </header>
       <div className="instance-condition stack tight">
-        <ErrorNotice error={staleBy} />
+        <OutOfDate error={staleBy} />
         <InstanceFailure instance={instance} definition={definition} />
         <StreamProgress instance={instance} />
       </div>

@@ -1,17 +1,14 @@
 import { Clock, KeyRound } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
 import type { KeyView } from '../../api/shapes.ts';
-import { send, url } from '../api/client.ts';
 import { useIsAdmin, usePublicApi } from '../api/queries.ts';
-import { JsonBox } from '../json/json-box.tsx';
-import { parseTyped, readValue } from '../json/typed.ts';
 import { stepTitle } from '../parts/steps.ts';
 import { Tile } from '../ui/badge.tsx';
 import { Button } from '../ui/button.tsx';
 import { CopyButton } from '../ui/copy.tsx';
-import { Dialog } from '../ui/dialog.tsx';
 import { Ago } from '../ui/format.tsx';
 import { Section } from '../ui/page.tsx';
+import { PostDialog } from './post-dialog.tsx';
 import { type Reply, ReplyView } from './reply.tsx';
 import type { InstanceProps } from './use-instance.ts';
 
@@ -67,25 +64,5 @@ export function Keys({ instance, definition }: InstanceProps): ReactNode {
       )}
       {posting && <PostDialog target={posting} onReply={setPosted} onClose={() => setPosting(null)} />}
     </>
-  );
-}
-
-function PostDialog(props: { target: KeyView; onReply(reply: Reply): void; onClose(): void }): ReactNode {
-  const { target, onReply, onClose } = props;
-  const [payload, setPayload] = useState('{}');
-  async function run(): Promise<void> {
-    const body = parseTyped(payload.trim() || '{}');
-    // Any status is the workflow's reply, to be shown.
-    const response = await send('POST', url`/execute/${target.key}`, { body, headers: { prefer: 'wait=8' } });
-    onReply({ title: `Reply to ${target.name}`, status: response.status, body: readValue(await response.text()) });
-  }
-  return (
-    <Dialog title={`Post the key ${target.name}`} submit={{ label: 'Post key', run }} onClose={onClose}>
-      <div className="field tall">
-        <span className="label">Payload</span>
-        <JsonBox label="Key payload" text={payload} onChange={setPayload} />
-        <p className="hint">The instance goes on with this as its payload. A key works once.</p>
-      </div>
-    </Dialog>
   );
 }

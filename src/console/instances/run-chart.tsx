@@ -35,13 +35,17 @@ export function RunChart({ workflow, only }: { workflow?: string; only?: string 
   return (
     <figure className="card padded stack chart">
       <figcaption className="row wrap">
-        <span className="legend row" data-tone="accent">
-          {count(total?.runs ?? 0, 'run')}
-        </span>
-        <span className="legend row" data-tone="red">
-          {count(total?.failures ?? 0, 'failure')}
-        </span>
-        {total && <span className="muted">{durationsOf(total)}</span>}
+        {total && (
+          <>
+            <span className="legend row" data-tone="accent">
+              {count(total.runs, 'run')}
+            </span>
+            <span className="legend row" data-tone="red">
+              {count(total.failures, 'failure')}
+            </span>
+            <span className="muted">{durationsOf(total)}</span>
+          </>
+        )}
         <span className="grow" />
         <Switcher
           value={name}

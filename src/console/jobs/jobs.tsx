@@ -9,7 +9,7 @@ import { Badge } from '../ui/badge.tsx';
 import { Dialog } from '../ui/dialog.tsx';
 import { Ago, fullTime } from '../ui/format.tsx';
 import { Page, Section } from '../ui/page.tsx';
-import { Empty, ErrorNotice, Loaded } from '../ui/states.tsx';
+import { Empty, Loaded } from '../ui/states.tsx';
 import { type Column, Table } from '../ui/table.tsx';
 import { setQuery, useQueryParam } from '../ui/url.ts';
 import { filterText } from './filter-text.ts';
@@ -49,7 +49,6 @@ export function Jobs(): ReactNode {
   );
   return (
     <Page title="Jobs" text="Each does one thing to every instance that a filter matches.">
-      {list.data && <ErrorNotice error={list.error} />}
       <Table label="Jobs" columns={COLUMNS} list={list} rowKey={({ id }) => id} empty={empty} />
       {opened && <JobDetails id={opened} />}
     </Page>
@@ -63,7 +62,6 @@ function JobDetails({ id }: { id: string }): ReactNode {
       <Loaded query={query}>
         {(job) => (
           <>
-            <ErrorNotice error={query.error} />
             <div className="row wrap">
               <JobStatus job={job} />
               <div className="grow">

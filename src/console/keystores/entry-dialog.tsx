@@ -55,7 +55,11 @@ export function EntryDialog(props: { store: string; entry?: Entry; onClose(): vo
     const expiresIn = typedExpiry ?? secondsLeft(known);
     try {
       await call('PUT', path, {
-        body: { value: parseTyped(value), masked: known?.masked ?? false, expiresIn: expiresIn ? Number(expiresIn) : null },
+        body: {
+          value: parseTyped(value),
+          masked: known?.masked ?? false,
+          expiresIn: expiresIn ? Number(expiresIn) : null,
+        },
         headers: seen ? { 'if-match': seen.etag } : { 'if-none-match': '*' },
       });
     } catch (error) {

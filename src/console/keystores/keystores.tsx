@@ -11,6 +11,7 @@ import { DeleteButton } from '../ui/delete-button.tsx';
 import { SearchBox } from '../ui/fields.tsx';
 import { Ago } from '../ui/format.tsx';
 import { Page } from '../ui/page.tsx';
+import { byName } from '../ui/search.ts';
 import { Empty } from '../ui/states.tsx';
 import { type Column, Table } from '../ui/table.tsx';
 import { useQueryParam, useSearchText } from '../ui/url.ts';
@@ -64,7 +65,16 @@ function Stores(): ReactNode {
       text="One appears when a keystore action, or you, sets its first entry."
     />
   );
-  return <Table label="Keystores" columns={STORE_COLUMNS} list={list} rowKey={({ name }) => name} empty={empty} />;
+  return (
+    <Table
+      label="Keystores"
+      columns={STORE_COLUMNS}
+      list={list}
+      arrange={byName}
+      rowKey={({ name }) => name}
+      empty={empty}
+    />
+  );
 }
 
 function Entries({ store }: { store: string }): ReactNode {
@@ -81,7 +91,11 @@ function Entries({ store }: { store: string }): ReactNode {
     },
     { title: 'Updated', kind: 'wide-only', cell: ({ updated }) => <Ago time={updated} /> },
     { title: 'Expires', cell: ({ expires }) => (expires ? <Ago time={expires} /> : 'Never') },
-    { title: 'Actions', kind: 'end', cell: (entry) => <RowActions store={store} entry={entry} onEdit={() => setEdited(entry)} /> },
+    {
+      title: 'Actions',
+      kind: 'end',
+      cell: (entry) => <RowActions store={store} entry={entry} onEdit={() => setEdited(entry)} />,
+    },
   ];
   const empty = (
     <Empty

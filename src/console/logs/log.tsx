@@ -2,11 +2,12 @@ import { ArrowDownToLine, RefreshCw } from 'lucide-react';
 import { type ReactNode, useDeferredValue, useMemo, useState } from 'react';
 import type { InstanceView, LogLine } from '../../api/shapes.ts';
 import { type JsonObject, stringifyJson } from '../../language/json/json.ts';
+import { fold } from '../../language/searching.ts';
 import { textAt } from '../json/pointers.ts';
 import { IconButton } from '../ui/button.tsx';
 import { type Option, SearchBox, Select } from '../ui/fields.tsx';
 import { count } from '../ui/format.tsx';
-import { NotLoaded } from '../ui/states.tsx';
+import { NotLoaded, OutOfDate } from '../ui/states.tsx';
 import { LogLines } from './log-lines.tsx';
 import { useLog } from './use-log.ts';
 
@@ -28,7 +29,7 @@ interface LogProps {
 function matches({ event, level, message, step, data }: LogLine, levels: string, text: string): boolean {
   if (event === 'lines_left_out') return true;
   if (levels && !levels.includes(level)) return false;
-  return !text || `${message} ${step ?? ''} ${data === null ? '' : stringifyJson(data)}`.toLowerCase().includes(text);
+  return !text || fold(`${message} ${step ?? ''} ${data === null ? '' : stringifyJson(data)}`).includes(text);
 }
 
 export function Log({ instance, definition, onStep, actions }: LogProps): ReactNode {
@@ -36,7 +37,7 @@ export function Log({ instance, definition, onStep, actions }: LogProps): ReactN
   const [levels, setLevels] = useState('');
   const [typed, setTyped] = useState('');
   const [following, setFollowing] = useState(true);
-  const text = useDeferredValue(typed).toLowerCase();
+  const text = fold(useDeferredValue(typed));
   const all = log.data?.lines;
   const lines = useMemo(() => all?.filter((line) => matches(line, levels, text)) ?? [], [all, levels, text]);
   const nothing = all?.length
@@ -68,6 +69,7 @@ export function Log({ instance, definition, onStep, actions }: LogProps): ReactN
         <IconButton icon={RefreshCw} label="Refresh log" disabled={!instance} onClick={() => log.refetch()} />
         {actions}
       </header>
+      {all && <OutOfDate error={log.error} />}
       {body()}
     </section>
   );

@@ -53,7 +53,11 @@ export function NotLoaded({ query: { error, refetch } }: { query: Loadable<unkno
   return error ? <Failed error={error} onRetry={() => refetch()} /> : <Loading />;
 }
 
-/** What was loaded stays on show when a later refresh fails. */
+/** What was loaded stays on show when a later refresh fails, and must not pass for the present. */
+export function OutOfDate({ error }: { error: Error | null }): ReactNode {
+  return <ErrorNotice error={error && new Error(`This may be out of date. ${error.message}`)} />;
+}
+
 export function Loaded<Data>({
   query,
   children,
@@ -61,7 +65,13 @@ export function Loaded<Data>({
   query: Loadable<Data>;
   children(data: Data): ReactNode;
 }): ReactNode {
-  return query.data === undefined ? <NotLoaded query={query} /> : children(query.data);
+  if (query.data === undefined) return <NotLoaded query={query} />;
+  return (
+    <>
+      <OutOfDate error={query.error} />
+      {children(query.data)}
+    </>
+  );
 }
 
 const NOTICE_ICONS = { red: CircleAlert, amber: TriangleAlert, blue: Info };

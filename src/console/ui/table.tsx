@@ -2,7 +2,7 @@ import type { UseInfiniteQueryResult } from '@tanstack/react-query';
 import { ArrowDown, ArrowUp, ArrowUpDown } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { Button } from './button.tsx';
-import { NotLoaded } from './states.tsx';
+import { ErrorNotice, NotLoaded, OutOfDate } from './states.tsx';
 import { setQuery, useQueryParam } from './url.ts';
 
 export interface Column<Row> {
@@ -20,16 +20,28 @@ interface TableProps<Row> {
   list: UseInfiniteQueryResult<Row[]>;
   rowKey(row: Row): string;
   empty: ReactNode;
+  /** Puts the rows that have been loaded in order, where the API's order is not the one to show. */
+  arrange?(rows: Row[]): Row[];
 }
 
 /** A list from the API, page by page. Its order is the address's `sort`: `name`, `-name` or none. */
-export function Table<Row>({ label, columns, list, rowKey, empty }: TableProps<Row>): ReactNode {
-  const rows = list.data;
-  if (!rows) return <NotLoaded query={list} />;
-  if (rows.length === 0) return <div className="card">{empty}</div>;
+export function Table<Row>({ label, columns, list, rowKey, empty, arrange }: TableProps<Row>): ReactNode {
+  // While a new filter loads, the rows are those of the last one. That it had none says nothing about the new one.
+  const isOld = list.isPlaceholderData;
+  if (!list.data || (isOld && list.data.length === 0)) return <NotLoaded query={list} />;
+  const rows = arrange?.(list.data) ?? list.data;
+  if (rows.length === 0) {
+    return (
+      <>
+        <OutOfDate error={list.error} />
+        <div className="card">{empty}</div>
+      </>
+    );
+  }
   return (
     <>
-      <div className="card table-card">
+      <OutOfDate error={list.isFetchNextPageError ? null : list.error} />
+      <div className="card table-card" aria-busy={isOld}>
         <table aria-label={label}>
           <thead>
             <tr>
@@ -42,7 +54,7 @@ export function Table<Row>({ label, columns, list, rowKey, empty }: TableProps<R
             {rows.map((row) => (
               <tr key={rowKey(row)}>
                 {columns.map((column) => (
-                  <td key={column.title} className={column.kind}>
+                  <td key={column.title} className={column.kind} data-title={column.title}>
                     {column.cell(row)}
                   </td>
                 ))}
@@ -51,6 +63,7 @@ export function Table<Row>({ label, columns, list, rowKey, empty }: TableProps<R
           </tbody>
         </table>
       </div>
+      <ErrorNotice error={list.isFetchNextPageError ? list.error : null} />
       {list.hasNextPage && (
         <Button busy={list.isFetchingNextPage} onClick={() => list.fetchNextPage()}>
           Show more

@@ -21,7 +21,7 @@ export function useQueryParam(name: string): string {
   return new URLSearchParams(useSearch()).get(name) ?? '';
 }
 
-/** A search box's text, and the parameter that follows it once typing pauses. */
+/** A search box's text, and the parameter that follows it once typing pauses. `settled` has no spaces around it. */
 export function useSearchText(name: string): { text: string; setText(text: string): void; settled: string } {
   const settled = useQueryParam(name);
   const [text, setText] = useState(settled);
@@ -31,5 +31,5 @@ export function useSearchText(name: string): { text: string; setText(text: strin
     const timer = setTimeout(() => setQuery({ [name]: text }), 200);
     return () => clearTimeout(timer);
   }, [name, text, settled]);
-  return { text, setText, settled };
+  return { text, setText, settled: settled.trim() };
 }

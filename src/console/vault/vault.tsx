@@ -97,9 +97,9 @@ function EditDialog({ id, onClose }: { id: string; onClose(): void }): ReactNode
   if (set)
     return set.auth ? <ConnectionDialog set={set} onClose={onClose} /> : <SetDialog set={set} onClose={onClose} />;
   return (
-      <Dialog title="Edit credential set" onClose={onClose}>
-        <NotLoaded query={query} />
-      </Dialog>
+    <Dialog title="Edit credential set" onClose={onClose}>
+      <NotLoaded query={query} />
+    </Dialog>
   );
 }
 

@@ -54,6 +54,7 @@ export function wholeFileView(machine: Machine, { id, upload, name, size, create
     name: machine.secrets.masker.text(name),
     size,
     lines: null,
+    rows: null,
     created: iso(created),
   };
 }

@@ -152,6 +152,7 @@ export function fileView(machine: Machine, file: WrittenFile): FileView {
     name: machine.secrets.masker.text(file.destination),
     size: file.bytes + utf8Length((header?.text ?? '') + (footer?.text ?? '')),
     lines: linesIn(file),
+    rows: file.rows,
     created: iso(file.created),
   };
 }

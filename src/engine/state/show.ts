@@ -21,12 +21,14 @@ function showEach<View>(machine: Machine, ids: number[], show: (key: Key) => Vie
 
 export function showKeys(machine: Machine, cursor: string | null, limit: number): Page<KeyView> {
   const ids = machine.keyList.ids('keys', Number(cursor) || 0, limit + 1);
-  const items = showEach(machine, ids.slice(0, limit), ({ name, step, id, nonce, groupName, expires }) => ({
+  const items = showEach(machine, ids.slice(0, limit), ({ name, step, id, nonce, groupName, expires, page }) => ({
     name,
     step,
     key: machine.ports.keyText(id, nonce),
     group: groupName === undefined ? null : machine.secrets.masker.text(groupName),
     expires: expires === undefined ? null : iso(expires),
+    ...(page?.fields && { fields: page.fields }),
+    ...(page?.buttons && { buttons: page.buttons }),
   }));
   return { items, cursor: ids.length > limit ? String(ids[limit - 1]) : null };
 }

@@ -3,7 +3,8 @@ import { and, type Column, eq, ne, or, type SQL, sql } from 'drizzle-orm';
 import { workflowReferences } from '../../language/definition/reads.ts';
 import type { Definition } from '../../language/definition/schema.ts';
 import { type Json, type JsonObject, parseJson, stringifyJson } from '../../language/json/json.ts';
-import { contains, includes, type Paging, paged, query, searchable } from '../../platform/database.ts';
+import { fold } from '../../language/searching.ts';
+import { includes, type Paging, pagedHere, query } from '../../platform/database.ts';
 import type { Env } from '../../platform/env.ts';
 import { changeWorkflow, WORKFLOW_ID } from './published.ts';
 import { versions, workflows } from './tables.ts';
@@ -28,7 +29,7 @@ function draftColumns(env: Env, id: string, draft: Draft): DraftColumns {
   return {
     name: draft.name,
     tags,
-    search: searchable(id, draft.name, ...tags, description.slice(0, 2000)),
+    search: [id, draft.name, ...tags, description.slice(0, 2000)].join('\n'),
     credentials: textsIn(draft.credentials),
     starts: starts.filter((other) => WORKFLOW_ID.test(other)),
     draft: stringifyJson(draft),
@@ -99,20 +100,22 @@ export type WorkflowSummary = Pick<WorkflowRow, 'id' | 'name' | 'tags' | 'firstV
   sortValue: string | number;
 };
 
-export function listWorkflows(env: Env, filter: WorkflowFilter): Promise<WorkflowSummary[]> {
+/** SQLite knows nothing of accents, and would read every row too, so the search and the order are done here. */
+export async function listWorkflows(env: Env, filter: WorkflowFilter): Promise<WorkflowSummary[]> {
   const { id, name, tags, firstVersion, created, updated } = workflows;
-  // The name is cut short because its sort value travels in the cursor.
-  const column = filter.sort === 'name' ? sql`lower(substr(name, 1, 200))` : workflows[filter.sort];
-  const sortValue = sql<string | number>`${column}`;
+  const wanted = fold(filter.q ?? '');
   const where = and(
-    contains(workflows.search, filter.q),
     filter.tag === undefined ? undefined : includes(tags, filter.tag),
     filter.status && eq(status, filter.status),
   );
-  const columns = { id, name, tags, firstVersion, created, updated, version: readyVersion, status, sortValue };
-  return query(env.CATALOG, (db) =>
-    paged(db.select(columns).from(workflows), { by: [sortValue, id], descending: filter.descending, where }, filter),
-  );
+  const search = wanted ? sql<string>`${workflows.search}` : sql<string>`''`;
+  const columns = { id, name, tags, firstVersion, created, updated, version: readyVersion, status, search };
+  const rows = await query(env.CATALOG, (db) => db.select(columns).from(workflows).where(where));
+  const found = rows
+    .filter((row) => row.search.split('\n').some((line) => fold(line).includes(wanted)))
+    // The name is cut short because its sort value travels in the cursor.
+    .map((row) => ({ ...row, sortValue: filter.sort === 'name' ? row.name.slice(0, 200) : row[filter.sort] }));
+  return pagedHere(found, { by: (row) => [row.sortValue, row.id], descending: filter.descending }, filter);
 }
 
 export async function listWorkflowIds(env: Env): Promise<string[]> {

@@ -4,10 +4,11 @@ import { type SQL, sql } from 'drizzle-orm';
 import { z } from 'zod';
 import * as views from '../../engine/views.ts';
 import { labelName, MOST_LABELS } from '../../language/definition/schema/labels.ts';
+import { fold } from '../../language/searching.ts';
 import { readDate } from '../../language/time/dates.ts';
 import { among } from '../../platform/database.ts';
 import { all, given } from './statements.ts';
-import { fold, searchTextOf } from './text.ts';
+import { searchTextOf } from './text.ts';
 
 /** The name under which the start key is kept among the labels. No label can have it. */
 export const START_KEY = '$key';

@@ -1,6 +1,7 @@
 // Lists and counts of the instances that a filter matches.
 import { type SQL, sql } from 'drizzle-orm';
 import type { Status, Summary, Trigger } from '../../engine/views.ts';
+import { fold } from '../../language/searching.ts';
 import type { Paging, Position } from '../../platform/database.ts';
 import type { Env } from '../../platform/env.ts';
 import { conditionsOf, type InstanceFilter, START_KEY } from './filter.ts';
@@ -18,7 +19,6 @@ import {
   type Source,
 } from './sources.ts';
 import { all, given, select, transact } from './statements.ts';
-import { fold } from './text.ts';
 
 /** The most candidates that one page is chosen from. */
 export const REACH = 5000;

@@ -85,7 +85,11 @@ export async function applyKeystore(
 }
 
 /** Gives the entry that is left, or undefined if the entry is no longer as it was `seen`. */
-async function editEntry(env: Env, command: KeystoreCommand, seen: Seen | null): Promise<StoredEntry | null | undefined> {
+async function editEntry(
+  env: Env,
+  command: KeystoreCommand,
+  seen: Seen | null,
+): Promise<StoredEntry | null | undefined> {
   const edited = await storeOf(env, command.store).edit(command, seen);
   if (edited && isFailed(edited)) throw failureOf(edited);
   return edited?.entry;

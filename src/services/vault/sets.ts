@@ -1,6 +1,15 @@
 // Credential sets as they are stored. Sensitive values come in and go out sealed.
 import { and, eq, inArray, ne, not, or, type SQL, type SQLWrapper, sql } from 'drizzle-orm';
-import { type Database, includes, type Paging, paged, query, randomId } from '../../platform/database.ts';
+import {
+  among,
+  type Database,
+  includes,
+  type Paging,
+  type Position,
+  pagedHere,
+  query,
+  randomId,
+} from '../../platform/database.ts';
 import type { Env } from '../../platform/env.ts';
 import { listedSetsCache } from '../catalog/listed-sets.ts';
 import { credentialSets, versions, workflows } from '../catalog/tables.ts';
@@ -57,12 +66,18 @@ export function readSet(env: Env, id: string): Promise<SetRow | undefined> {
 }
 
 /** By name. With no paging, all of them. */
-export function listSets(env: Env, paging?: Paging): Promise<SetRow[]> {
+export function listSets(env: Env): Promise<SetRow[]> {
+  return query(env.CATALOG, (db) => db.select().from(credentialSets).orderBy(credentialSets.name));
+}
+
+/** In order of name. Only the sets of the page are read whole, since a set may be large. */
+export async function pageSets(env: Env, paging: Paging): Promise<SetRow[]> {
   const { name, id } = credentialSets;
-  return query(env.CATALOG, (db) => {
-    const all = db.select().from(credentialSets);
-    return paging ? paged(all, { by: [name, id] }, paging) : all.orderBy(name, id);
-  });
+  const order = { by: (set: Pick<SetRow, 'name' | 'id'>): Position => [set.name, set.id] };
+  const names = await query(env.CATALOG, (db) => db.select({ name, id }).from(credentialSets));
+  const ids = pagedHere(names, order, paging).map((set) => set.id);
+  const sets = await query(env.CATALOG, (db) => db.select().from(credentialSets).where(among(id, ids)));
+  return pagedHere<SetRow>(sets, order, paging);
 }
 
 /** Undefined when the name is taken. */

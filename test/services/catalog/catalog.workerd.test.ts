@@ -134,7 +134,9 @@ test('storage that is down gives 503 with Retry-After, and no detail', async () 
     expect([...refusal(answer), answer.headers.get('retry-after')]).toEqual([503, 'unavailable', '2']);
     expect(answer.text).not.toContain('D1');
   }
-  expect((await apiWith({ INDEX: brokenD1 }).get(`/workflows?q=${id}`)).items).toMatchObject([{ id, recentRuns: [] }]);
+  expect((await apiWith({ INDEX: brokenD1 }).get(`/workflows?q=${id}`)).items).toMatchObject([
+    { id, recentRuns: [], recentRunsUnknown: true },
+  ]);
 });
 
 test.each([{ ADMIN_KEY: undefined }, { ADMIN_KEY: ' ' }, { SECRET_KEYS: '' }])(

@@ -1,6 +1,5 @@
 // The placeholders that can be read at a place in a draft, each with a word on where it comes from or its last value.
 
-import { pathTo } from '../../../language/template/paths.ts';
 import type { CredentialSet, InstanceView, LogLine } from '../../../api/shapes.ts';
 import { writesOf } from '../../../language/definition/reads/fields.ts';
 import { initialStepId } from '../../../language/definition/reads/graph.ts';
@@ -9,6 +8,7 @@ import type { Definition, Step } from '../../../language/definition/schema.ts';
 import { isObject, type Json, type JsonObject, stringifyJson } from '../../../language/json/json.ts';
 import { ATTACHMENT_FIELDS, EMAIL_FIELDS } from '../../../language/messages/received.ts';
 import { payloadNames } from '../../../language/pages/page.ts';
+import { pathTo } from '../../../language/template/paths.ts';
 import { STORES, type StoreName } from '../../../language/template/stores.ts';
 import { isBatched } from '../../../language/validate/batches.ts';
 import type { Suggestion } from '../../json/placeholder-completion.ts';

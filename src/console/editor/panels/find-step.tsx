@@ -3,15 +3,14 @@ import { type ReactNode, useState } from 'react';
 import { stringifyJson } from '../../../language/json/json.ts';
 import { stepsById, titleOf } from '../../parts/steps.ts';
 import { SearchBox } from '../../ui/fields.tsx';
+import { search } from '../../ui/search.ts';
 import { select, useEditor } from '../context.ts';
 import { PanelFrame } from './panel.tsx';
 
 export function FindStep(): ReactNode {
   const { draft } = useEditor();
   const [text, setText] = useState('');
-  const found = [...stepsById(draft)].filter(([, step]) =>
-    stringifyJson(step).toLowerCase().includes(text.toLowerCase()),
-  );
+  const found = search([...stepsById(draft)], text, ([, step]) => [titleOf(step), stringifyJson(step)]);
   return (
     <PanelFrame title="Find step" subtitle="By its name, or anything in it" icon={Search}>
       <div className="bar">
