@@ -1,7 +1,6 @@
 import { type ReactNode, useState } from 'react';
 import { useWorkflows } from '../api/queries.ts';
 import { Checkbox, SearchBox } from '../ui/fields.tsx';
-import { count } from '../ui/format.tsx';
 import { search } from '../ui/search.ts';
 import { Loaded } from '../ui/states.tsx';
 
@@ -18,7 +17,7 @@ export function WorkflowPicker({ chosen, onChange }: { chosen: string[]; onChang
           // The dialog would take Enter as a wish to make the key.
           onKeyDown={(event) => event.key === 'Enter' && event.preventDefault()}
         />
-        <span className="hint">{count(chosen.length, 'workflow')} chosen</span>
+        <span className="hint">{chosen.length}&nbsp;chosen</span>
       </div>
       <Loaded query={useWorkflows()}>
         {(all) => {

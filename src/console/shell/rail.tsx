@@ -17,6 +17,7 @@ import type { ReactNode } from 'react';
 import { Link, useLocation } from 'wouter';
 import { useIsAdmin } from '../api/queries.ts';
 import { signOut } from '../api/session.ts';
+import { bringIntoView } from '../ui/events.ts';
 import { Menu } from '../ui/menu.tsx';
 import { setTheme, useTheme } from './theme.ts';
 
@@ -45,6 +46,7 @@ export function Rail(): ReactNode {
   const ThemeIcon = THEMES.find(({ name }) => name === theme)?.icon ?? Monitor;
   // A graph needs the width.
   const inWorkflow = /^\/(workflows|instances)\//.test(path);
+  const here = inWorkflow ? '/' : path.split('/', 2).join('/');
   return (
     <nav className="rail" aria-label="Main" data-narrow={inWorkflow || undefined}>
       <div className="brand row">
@@ -58,7 +60,8 @@ export function Rail(): ReactNode {
           className="row"
           title={label}
           aria-label={label}
-          aria-current={href === (inWorkflow ? '/' : path.split('/', 2).join('/')) ? 'page' : undefined}
+          aria-current={href === here ? 'page' : undefined}
+          ref={href === here ? bringIntoView : undefined}
         >
           <Icon />
           <span>{label}</span>

@@ -2,7 +2,7 @@ import { X } from 'lucide-react';
 import { type ReactNode, useId, useLayoutEffect, useRef } from 'react';
 import { useAction } from '../api/queries.ts';
 import { Button, IconButton } from './button.tsx';
-import { useWindowEvent } from './events.ts';
+import { bringIntoView, useWindowEvent } from './events.ts';
 import { ErrorNotice } from './states.tsx';
 
 interface Submit {
@@ -21,11 +21,6 @@ interface DialogProps {
   busy?: boolean;
   onClose(): void;
   children: ReactNode;
-}
-
-/** In a long dialog, a failure would otherwise appear below what can be seen. */
-function bringIntoView(element: HTMLElement | null): void {
-  element?.scrollIntoView({ block: 'nearest' });
 }
 
 /**
@@ -48,6 +43,8 @@ export function Dialog({ title, wide, submit, busy: isAtWork, onClose, children 
   useLayoutEffect(() => {
     const dialog = ref.current;
     dialog?.showModal();
+    // The browser takes a body that is long enough to scroll for the first control.
+    dialog?.querySelector<HTMLElement>('.scroll:focus :is(input, select, textarea)')?.focus();
     // The browser chooses the first control, and Enter must not press a button that was never chosen.
     if (document.activeElement instanceof HTMLButtonElement) dialog?.focus();
     return () => dialog?.close();

@@ -11,3 +11,8 @@ export function useWindowEvent<Name extends keyof WindowEventMap>(
     return () => window.removeEventListener(name, listen);
   }, [name]);
 }
+
+/** A `ref` for what may appear outside the part of a list or a dialog that can be seen. */
+export function bringIntoView(element: HTMLElement | null): void {
+  element?.scrollIntoView({ block: 'nearest', inline: 'nearest' });
+}

@@ -50,7 +50,7 @@ function pathsIn(path: string, value: Json | undefined, depth = DEPTH): Suggesti
 function leftBy(step: JsonObject): Suggestion[] {
   return writesOf(step as Step).flatMap(({ location, about, parts }) => {
     if (!location.every((name) => typeof name === 'string')) return [];
-    const path = location.reduce(extended);
+    const path = location.reduce((whole, name) => pathTo(whole, name));
     return named(about, ...(parts?.map((part) => pathTo(path, part)) ?? [path]));
   });
 }
