@@ -262,6 +262,13 @@ describe('report', () => {
     ]);
   });
 
+  it('sorts dates by time, and refuses those that can be read in two ways', async () => {
+    const byDay = (days) => report(days, { by: { 'Day. Due': '{{memory.record}}' }, sort: '-Day. Due' });
+    const [first, second, third] = ['Wed, 02 Jan 2030 09:00 +0000', '2030-01-03T09:00:00+10:00', '2030-01-02T23:30Z'];
+    expect((await byDay([second, first, third])).body.flatMap(Object.values)).toEqual([third, second, first]);
+    expect((await byDay(['04/03/2030', '03/04/2030'])).view.error.code).toBe('invalid_date');
+  });
+
   it('takes two spellings of a number for one, and two long ids for two', async () => {
     const measures = { n: { count: true }, kinds: { distinct: '{{memory.record}}' } };
     const counts = { type: 'report', name: 'r', by: { value: '{{memory.record}}' }, measures };

@@ -1,7 +1,8 @@
 import type { ActionOf } from '../../language/definition/schema.ts';
 import { Failure } from '../../language/failure.ts';
+import { readItemPath } from '../../language/functions/item-path.ts';
+import { sorted } from '../../language/functions/sort.ts';
 import { readAmount } from '../../language/json/amounts.ts';
-import { digitsIn } from '../../language/json/decimal.ts';
 import {
   isExactNumber,
   type Json,
@@ -21,8 +22,6 @@ import { isEmpty, MEASURES, type MeasureKind } from './report-measures.ts';
 
 /** Each group's `by` values and its measures' tallies, in order of first appearance. The key is those values as JSON. */
 type Groups = Record<string, [by: Json[], tallies: Json[]]>;
-
-const collator = new Intl.Collator('en', { numeric: true });
 
 function respelt(leaf: Json): Json {
   return isExactNumber(leaf) && compareNumbers(leaf, Number(leaf)) === 0 ? Number(leaf) : leaf;
@@ -44,22 +43,6 @@ function keyIn(table: Record<string, unknown> | undefined, values: Json[], prefi
   const key = prefix + identityOf(values);
   if (table?.[key]) return key;
   return prefix + identityOf(values.map(tidied));
-}
-
-/** Numbers and amounts are ordered by size. Nulls come last, whichever the direction. */
-function sorted(rows: JsonObject[], sort: string | undefined): JsonObject[] {
-  if (!sort) return rows;
-  const [column, direction] = sort.startsWith('-') ? [sort.slice(1), -1] : [sort, 1];
-  const keyed = rows.map((row) => {
-    const value = row[column] ?? null;
-    return { row, value, number: typeof value === 'number' ? value : digitsIn(value) };
-  });
-  keyed.sort((a, b) => {
-    if (a.value === null || b.value === null) return Number(a.value === null) - Number(b.value === null);
-    if (a.number !== undefined && b.number !== undefined) return direction * compareNumbers(a.number, b.number);
-    return direction * collator.compare(String(a.value), String(b.value));
-  });
-  return keyed.map(({ row }) => row);
 }
 
 function currencyOf(value: Json): string | undefined {
@@ -148,10 +131,11 @@ export function compileReport(action: ActionOf<'report'>, site: Site): Operation
     });
     const filled = context.fill(part, (scope) => {
       scope.spend?.(rows.length * (sort ? Math.log2(rows.length + 1) : 1) * COST.comparison);
-      return { most: limit(scope), order: sort?.(scope) };
+      const order = sort?.(scope);
+      return (order ? sorted(rows, readItemPath(order), scope) : rows).slice(0, limit(scope));
     });
     if (!filled) return;
-    const report = context.keep(sorted(rows, filled.order).slice(0, filled.most), 'The report');
+    const report = context.keep(filled, 'The report');
     context.rememberWithinLimit(action.name, report);
   }
 

@@ -1,4 +1,5 @@
-// The order of the `sort` function: numbers and amounts by size, dates by time, and other text as in a dictionary.
+// The order of the `sort` function, and of a report's `sort`: numbers and amounts by size, dates by time, and other
+// text as in a dictionary.
 
 import { Failure } from '../failure.ts';
 import { readAmount } from '../json/amounts.ts';
