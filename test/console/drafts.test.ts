@@ -113,7 +113,7 @@ describe('typed JSON', () => {
     ['{"a": 1,\n a /* again */: 2}', 'Line 2, column 2: "a" is there twice'],
   ])('refuses %s', (text, message) => expect(() => parseTyped(text)).toThrow(message));
 
-  test.each(['+61412345678', '007', '0412345678', '{{payload.a}}', '[urgent] Call', '[{{a}}] b', '"Hi" she said'])(
+  test.each(['+61412345678', '007', '0412345678', '{', '{{payload.a}}', '[urgent] Call', '[{{a}}] b', '"Hi" she said'])(
     'a line keeps %s as text',
     (text) => expect([readLine(text), showValue(text)]).toEqual([text, text]),
   );

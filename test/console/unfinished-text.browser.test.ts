@@ -191,6 +191,32 @@ test('typing stays with its row of a list, and its condition and step, as others
   await draftOf(id).toMatchObject({ steps: [{}, { eval: [{}, entry(x, ['instance.y', ['half']])] }] });
 });
 
+test('unfinished text stays with its tab while that is open, and passes to the next one afterwards', async () => {
+  const id = await api.draft(step('a', returns(1), returns(2)));
+  const page = await open(`/workflows/${id}?${FIRST}`);
+  await write(field(page, 'Body'), '{half');
+  const other = await page.context().newPage();
+  await other.goto(`/workflows/${id}?${FIRST}`);
+  await textOf(field(other, 'Body')).toBe('1');
+  await page.close();
+  await button(other, 'Move later').click();
+  await actionsOf(id).toEqual([returns(2), returns(1)]);
+  await other.reload();
+  await textOf(field(other, 'Body')).toBe('{half');
+  expect(new URL(other.url()).searchParams.get('part')).toBe('/eval/0/actions/1');
+});
+
+test('an action goes to the condition for which its dialog was opened, though another editor has moved that', async () => {
+  const [own, other] = [1, 2].map((body) => ({ conditions: [], actions: [returns(body)] }));
+  const id = await api.draft({ id: 'a', eval: [own] });
+  const page = await open(`/workflows/${id}`);
+  await button(card(page, 'a'), 'Add action').click();
+  await saveElsewhere(page, id, { id: 'a', eval: [other, own] });
+  await countOf(page.locator('button', { hasText: 'Add action' })).toBe(2);
+  await page.getByRole('menuitem', { name: /^End/ }).click();
+  await draftOf(id).toMatchObject({ steps: [{ eval: [other, { actions: [returns(1), { type: 'end' }] }] }] });
+});
+
 test('a change to a value whose text is unfinished is a clash, and is not overwritten', async () => {
   const id = await api.draft(step('a', returns({ by: 'nobody' })));
   const page = await open(`/workflows/${id}?${FIRST}`);

@@ -10,7 +10,7 @@ const JSON_NUMBER = /^-?(?:0|[1-9]\d*)(?:\.\d+)?(?:[eE][+-]?\d+)?$/;
 const DIGITS_AS_TEXT = /^[+0]\d[\d.-]*$/;
 const LIKE_A_PHONE_NUMBER = /^[1-9]\d{7,14}$/;
 /** How a line begins that is meant as an object, a list or quoted text. `{{name}}` and `[urgent]` are not. */
-const MEANT_AS_JSON = /^\s*(?:\{\s*(?:["']|[\w$]+\s*:|$)|\[\s*(?:["'[]|\{(?!\{)|-?[\d.]+\s*,|$)|"(?:\\.|[^"\\])*$)/s;
+const MEANT_AS_JSON = /^\s*(?:\{\s*(?:["']|[\w$]+\s*:)|\[\s*(?:["'[]|\{(?!\{)|-?[\d.]+\s*,)|"(?:\\.|[^"\\])*$)/s;
 
 export class TypingError extends Error {
   constructor(

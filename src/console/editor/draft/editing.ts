@@ -21,6 +21,7 @@ interface Edit {
 
 /** What the keystrokes in one input have done since it got the focus. */
 interface Run {
+  input: string | undefined;
   path: string;
   edit: Edit;
   from: Json | undefined;
@@ -85,10 +86,12 @@ export class Editing<More extends object = object> {
   /**
    * Takes all the text of the input at `path`, at each keystroke. Each one first takes back what the earlier ones stored,
    * so that nothing stays of a beginning that happened to be valid, such as the `{}` of a brace that closed itself.
+   * `input` names the input, so that one which is opened later at the same place begins an edit of its own.
    */
-  type(path: string, typed: Typed): void {
+  type(path: string, typed: Typed, input?: string): void {
     const { draft, past, unfinished } = this.state;
-    const run = this.#run?.path === path && this.#run.edit === past.at(-1) ? this.#run : undefined;
+    const last = this.#run;
+    const run = last?.path === path && last.input === input && last.edit === past.at(-1) ? last : undefined;
     const start = run ? this.#without(run) : draft;
     const held = unfinished.find((one) => one.path === path);
     const from = shownAt(start, path);
@@ -98,7 +101,7 @@ export class Editing<More extends object = object> {
     const edit = same(value, from)
       ? undefined
       : { before: start, after: enterAt(start, path, value), field: path, time: 0 };
-    this.#run = edit && { path, edit, from, value };
+    this.#run = edit && { input, path, edit, from, value };
     const earlier = run ? past.slice(0, -1) : past.slice(-UNDO_DEPTH);
     this.put(
       {

@@ -1,5 +1,5 @@
 // The inputs that take text. Each stores all of its text or none of it, and says why when it is none.
-import { createContext, type ReactNode, use, useEffect, useState } from 'react';
+import { createContext, type ReactNode, use, useId, useState } from 'react';
 import { useStore } from 'zustand';
 import { type Json, type JsonObject, stringifyJson } from '../../../language/json/json.ts';
 import type { Problem } from '../../../language/validate/validate.ts';
@@ -51,7 +51,7 @@ export function useTyping(path: string, label: string, format: Format): Typing {
   const { draft, unfinished } = useStore(editing.store);
   // Finished text stays as it was typed for as long as it stands for the value.
   const [typed, setTyped] = useState<Typed>();
-  useEffect(() => () => editing.endTyping(), [editing]);
+  const id = useId();
   const value = shownAt(draft, path);
   const held = unfinished.find((one) => one.path === path);
   const shown = held ?? (typed && !typed.fault && same(typed.value, value) ? typed : undefined);
@@ -59,7 +59,7 @@ export function useTyping(path: string, label: string, format: Format): Typing {
   function onChange(text: string): void {
     const next = readAs(format, label, text);
     setTyped(next);
-    editing.type(path, next);
+    editing.type(path, next, id);
   }
 
   // Going to another window, as to copy something, does not end the edit.
