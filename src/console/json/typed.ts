@@ -36,7 +36,7 @@ function adviceOn(reason: string, before: string): string {
   if (reason.includes("'{'") && before.endsWith('{')) return 'Put a placeholder in quotes, as in "{{payload.id}}".';
   if (/["'\]}]\s*$/.test(before) || /['"[{]'$/.test(reason))
     return 'Put a comma between items, and put text in quotes.';
-  return 'To mend it, put text in quotes, as in "approved", and give each name a value.';
+  return 'To mend it, put text in quotes, "like this", and give each name a value.';
 }
 
 function checkSyntax(text: string): void {

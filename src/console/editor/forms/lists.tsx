@@ -126,11 +126,7 @@ function Comparison({ path }: { path: string }): ReactNode {
           options={Object.entries(OPERATORS)}
           onChange={change('operator')}
         />
-        {!operator.endsWith('tr') && (
-          <div className="field">
-            <Operand label="Right value" hint="Value" path={`${path}/value2`} />
-          </div>
-        )}
+        {!operator.endsWith('tr') && <Operand label="Right value" hint="Value" path={`${path}/value2`} />}
       </div>
     </>
   );
@@ -178,12 +174,11 @@ function SaveEntry({ path }: { path: string }): ReactNode {
           options={MODES}
           onChange={(next) => setFlags(next ? { ...others, [next]: next === 'increment' ? 1 : true } : others)}
         />
-        <div className="field">
-          {mode === 'increment' && <Operand label="Amount" hint="1" path={`${path}/2/increment`} />}
-          {mode !== 'increment' && mode !== 'remove' && (
-            <Operand label="Value" hint="Type {{ for data" path={`${path}/1`} />
-          )}
-        </div>
+
+        {mode === 'increment' && <Operand label="Amount" hint="1" path={`${path}/2/increment`} />}
+        {mode !== 'increment' && mode !== 'remove' && (
+          <Operand label="Value" hint="Type {{ for data" path={`${path}/1`} />
+        )}
       </div>
       {Object.keys(others).length > 0 && <p className="hint">With {Object.keys(others).join(', ')}</p>}
     </>

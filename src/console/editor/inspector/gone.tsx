@@ -17,7 +17,8 @@ export function Gone({ part: { place, value } }: { part: GonePart }): ReactNode 
     >
       <div className="scroll padded stack">
         <p>
-          Another editor, or an upload, removed or replaced it while you had it open. This is how it last was, should you want a copy.
+          Another editor, or an upload, removed or replaced it while you had it open. This is how it last was, should
+          you want a copy.
         </p>
         <JsonTree value={value} open={6} />
       </div>
