@@ -8,6 +8,7 @@ import type { CallInput, Start } from '../engine/views.ts';
 import { caught, Failure, internalError } from '../language/failure.ts';
 import type { Json } from '../language/json/json.ts';
 import { LIMITS } from '../language/limits.ts';
+import { uploadLimitOf } from '../language/pages/uploads.ts';
 import { checkPayload } from '../language/payload/check.ts';
 import type { Env } from '../platform/env.ts';
 import { unsealSecrets } from '../platform/sealed.ts';
@@ -82,7 +83,7 @@ export async function uploadLimit(env: Env, id: string, actor: Actor): Promise<n
   const workflow = await findWorkflow(env, id);
   if (!workflow || workflow.newest === null) return undefined;
   const { definition, paused } = await chooseVersion(env, workflow);
-  return !paused && (mayStart(actor, id) || definition.locked === false) ? definition.maxUploadBytes : undefined;
+  return !paused && (mayStart(actor, id) || definition.locked === false) ? uploadLimitOf(definition) : undefined;
 }
 
 /** For a trigger that has chosen the version and checked the actor against it. It notes refusals itself. */

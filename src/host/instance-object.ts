@@ -2,6 +2,7 @@ import type { Notice } from '../engine/effects.ts';
 import { Engine, FIRST_CALL } from '../engine/engine.ts';
 import type { CallInput, Start } from '../engine/views.ts';
 import { Failure, failureOf } from '../language/failure.ts';
+import { uploadLimitOf } from '../language/pages/uploads.ts';
 import { wait } from '../platform/clock.ts';
 import { StoredObject } from '../platform/stored-object.ts';
 import type { Commands, Intervention, OperatedView, Outcome } from '../services/instances/commands.ts';
@@ -62,9 +63,10 @@ export class Instance extends StoredObject implements Commands {
   }
 
   async link(key: { id: number; nonce: string }): Answer<'link'> {
-    const { words, timezone, maxUploadBytes } = (await this.open()?.load())?.definition ?? {};
+    const definition = (await this.open()?.load())?.definition;
+    const { words, timezone } = definition ?? {};
     const link = this.open()?.apply((engine) => (engine.core.erased ? null : engine.link(key)));
-    return link ? { ...link, words, timezone, maxUploadBytes } : null;
+    return link ? { ...link, words, timezone, maxUploadBytes: definition && uploadLimitOf(definition) } : null;
   }
 
   async uploadLimit(): Answer<'uploadLimit'> {
@@ -72,7 +74,7 @@ export class Instance extends StoredObject implements Commands {
     if (!driver || driver.engine.core.erased) return null;
     const loaded = await driver.load();
     if (!loaded) throw new Failure('unavailable', 'The catalog is out of reach. Try again shortly.');
-    return loaded.definition.maxUploadBytes ?? null;
+    return uploadLimitOf(loaded.definition) ?? null;
   }
 
   /** Stored before its steps run: if they crashed, the sender would send it for ever. */

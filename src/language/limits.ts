@@ -18,6 +18,8 @@ export const LIMITS = {
   partBytes: 8 * MiB,
   /** The most that `maxUploadBytes` may be. Most zones take no more in one request. */
   uploadBytes: 100_000_000,
+  /** The default `maxUploadBytes` of a workflow with a page that asks for a file. */
+  pageUploadBytes: 25_000_000,
   /** The largest email that Email Routing takes, and room for the headers that it adds. */
   inboxBytes: 25 * MiB + 64 * 1024,
   /** Of those that an instance writes, and again of those that it receives or saves. */

@@ -178,9 +178,9 @@ describe('a form with a file', () => {
   const scanOf = (bytes) => new File([new Uint8Array(bytes)], 'scan.png');
 
   test.each([
-    ['key', undefined, '1 MB'],
+    ['key', 1_048_576, '1 MB'],
     ['key', 1_590_000, '1.5 MB'],
-    ['start', undefined, '1 MB'],
+    ['start', 1_048_576, '1 MB'],
     ['start', 1_590_000, '1.5 MB'],
   ])('of a %s, with the limit %s, states %s and gives back all that was typed', async (kind, maxUploadBytes, size) => {
     const { api, see, formAt, asking, stored } = visiting();
@@ -194,6 +194,18 @@ describe('a form with a file', () => {
     expect([status, await stored()]).toEqual([413, 0]);
     expect(text).toMatch(/value="Zoë".*id="field-1-error"[^<]*too large.*value="12,5"/s);
     expect((await send({ scan: scanOf(1_000_000), amount: '12,5' })).status).toBe(200);
+  });
+
+  test("takes a phone's photo by default, at a key and at the start URL", async () => {
+    const { api, see, formAt, asking } = visiting();
+    for (const url of [
+      (await asking({ page })).url,
+      `/start/${await api.publish(step('a'), { locked: false, page })}`,
+    ]) {
+      expect((await see(url)).text).toContain('You can attach up to 25 MB.');
+      const send = await formAt(url);
+      expect((await send({ scan: scanOf(6_000_000), amount: '1' })).status).toBe(200);
+    }
   });
 
   test('lists a file that has to be attached again among its problems, in the order of the fields', async () => {

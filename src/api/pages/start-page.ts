@@ -1,9 +1,11 @@
 // The public form of an unlocked workflow.
+
 import { chooseVersion } from '../../admission/version.ts';
 import { Failure } from '../../language/failure.ts';
 import type { JsonObject } from '../../language/json/json.ts';
 import { compilePage } from '../../language/pages/page.ts';
 import { textScreen } from '../../language/pages/render.ts';
+import { uploadLimitOf } from '../../language/pages/uploads.ts';
 import { wordsOf } from '../../language/pages/words.ts';
 import { oncePerObject } from '../../language/remember.ts';
 import { callScope } from '../../language/template/scope.ts';
@@ -30,7 +32,7 @@ export async function startFormOf(incoming: Incoming, id: string): Promise<Form>
   const { request } = circumstancesOf(incoming);
   const call = { definition, credentials: [], payload: undefined, request };
   const page = templateOf(definition.page)(callScope({ ...call, now: () => env.clock.now(), random: env.random }));
-  return { page, words, embeddable: true, maxUploadBytes: definition.maxUploadBytes };
+  return { page, words, embeddable: true, maxUploadBytes: uploadLimitOf(definition) };
 }
 
 /**

@@ -7,6 +7,7 @@ import { authenticateHook, deliver, hookVersion, streamedCheck } from '../../adm
 import { encodingNamed } from '../../language/encodings.ts';
 import { caught, type Failure } from '../../language/failure.ts';
 import type { Json } from '../../language/json/json.ts';
+import { uploadLimitOf } from '../../language/pages/uploads.ts';
 import { publicOrigin } from '../../platform/env.ts';
 import type { PublishedWorkflow } from '../../services/catalog/published.ts';
 import type { Outcome } from '../../services/instances/commands.ts';
@@ -70,7 +71,7 @@ function waitFor({ env, request, arrived }: Arrival, wait: number | undefined): 
 async function readAndDeliver(hook: Arrival, chosen: ChosenVersion, intake: Intake): Promise<Outcome> {
   const { env, request } = hook;
   const undeclared = encodingNamed(chosen.definition.webhook?.encoding);
-  const reading = { intake, undeclared, limit: async () => chosen.definition.maxUploadBytes };
+  const reading = { intake, undeclared, limit: async () => uploadLimitOf(chosen.definition) };
   const sent = { url: request.url, publicOrigin: publicOrigin(env), headers: request.headers };
   const callWith = (payload: Json | Failure): Omit<StartCall, 'trigger'> => ({
     ...startInput(hook, payload, undeclared),

@@ -8,6 +8,7 @@ import type { Reply } from '../../engine/views.ts';
 import type { Definition } from '../../language/definition/schema.ts';
 import { notFound } from '../../language/failure.ts';
 import { bodyValue, type Json, stringifyJson } from '../../language/json/json.ts';
+import { uploadLimitOf } from '../../language/pages/uploads.ts';
 import type { Grant } from '../../services/catalog/api-keys.ts';
 import { readWorkflow, type WorkflowRow } from '../../services/catalog/workflows.ts';
 import { isOwner } from '../../services/index/index.ts';
@@ -69,8 +70,8 @@ export const testRunRoutes: Route[] = [
     },
     async (call) => {
       const intake = intakeFor(call);
-      const running = runDraft(call, await requireWorkflow(call.env, call.params.id), async ({ maxUploadBytes }) => ({
-        payload: await readCallBody(call.request, { intake, limit: async () => maxUploadBytes }),
+      const running = runDraft(call, await requireWorkflow(call.env, call.params.id), async (draft) => ({
+        payload: await readCallBody(call.request, { intake, limit: async () => uploadLimitOf(draft) }),
         ...circumstancesOf(call),
         intake,
       }));

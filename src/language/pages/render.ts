@@ -71,9 +71,10 @@ function control(
       );
       return element('select', shared, element('option', { value: '' }, words.choose), options);
     }
-    // A browser's own number input drops what it can't read, and changes its value when the page is scrolled.
+    // A browser's own number input drops what it can't read, and changes its value when the page is scrolled. Nor
+    // is a phone asked for its keypad of digits, which may have no minus sign.
     case 'number':
-      return element('input', { ...shared, type: 'text', inputmode: 'decimal', value: text });
+      return element('input', { ...shared, type: 'text', value: text });
     case 'date':
       return element('input', { ...shared, type: 'date', ...DATES, value: text });
     // A box of one line would drop a line break, and so join the words around it.

@@ -48,10 +48,10 @@ function checkOptions(
   } else if (Array.isArray(options)) checkDistinct(options, `${path}/options`, report);
 }
 
-function checkPage({ definition, report }: CheckedWorkflow, page: PageDefinition, base: string): void {
+function checkPage(page: PageDefinition, base: string, report: Report): void {
   const names = new Set<string>();
   for (const field of objectsIn(page.fields, `${base}/fields`)) {
-    const { name, type } = field.value;
+    const { name } = field.value;
     const path = `${field.path}/name`;
     if (isConstant(name) && !FIELD_NAME.test(name)) {
       const remedy = 'Begin with a letter, use only letters, digits, _ and -, and put what people read in "label".';
@@ -63,20 +63,15 @@ function checkPage({ definition, report }: CheckedWorkflow, page: PageDefinition
     }
     names.add(name);
     checkOptions(field, report);
-    if (type === 'file' && definition.maxUploadBytes === undefined) {
-      const message = 'A call may have 1 MiB, which is less than most photos. Set "maxUploadBytes" on the workflow.';
-      report.warn('small_uploads', `${field.path}/type`, message);
-    }
   }
   checkDistinct(listOf(page.buttons), `${base}/buttons`, report);
   checkWords(page.words, `${base}/words`, report);
 }
 
-export function checkPages(workflow: CheckedWorkflow): void {
-  const { definition, steps, report } = workflow;
+export function checkPages({ definition, steps, report }: CheckedWorkflow): void {
   checkWords(definition.words, '/words', report);
   const form = objectOf(definition.page);
-  if (form) checkPage(workflow, form, '/page');
+  if (form) checkPage(form, '/page', report);
   if (form && definition.locked !== false) {
     const remedy = 'Set "locked": false, so that anyone with the link may start it, or take "page" out.';
     report.warn('no_effect', '/page', `A locked workflow shows no page. ${remedy}`);
@@ -85,7 +80,7 @@ export function checkPages(workflow: CheckedWorkflow): void {
     for (const { value: key, path } of keysOf(part.value, part.path)) {
       const page = objectOf(key.page);
       if (!page) continue;
-      checkPage(workflow, page, `${path}/page`);
+      checkPage(page, `${path}/page`, report);
       if (walk(part.value as Json, ['type']) !== 'execute') continue;
       const remedy = 'Put the key on the return, https or email action that hands its link out.';
       report.warn('no_effect', `${path}/page`, `Nobody opens the key of an execute. ${remedy}`);

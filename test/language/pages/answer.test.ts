@@ -89,7 +89,6 @@ test.each([
   [{ fields: [{ name: 'action' }], buttons: [{ label: 'Go' }] }, 'invalid_page /fields/0/name'],
   [{ fields: [{ name: 'a', type: 'choice' }] }, 'invalid_page /fields/0'],
   [{ fields: [{ name: 'a', options: ['x'] }] }, 'no_effect /fields/0/options'],
-  [{ fields: [{ name: 'a', type: 'file' }] }, 'small_uploads /fields/0/type'],
   [{ buttons: [{ label: 'Go' }, { label: 'Stop', value: 'Go' }] }, 'invalid_page /buttons/1'],
   [{ words: { lang: 'German' } }, 'invalid_page /words/lang'],
   [{ title: '{{fetched.data}}' }, 'unresolved_placeholder /title'],

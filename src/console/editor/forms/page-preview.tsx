@@ -2,6 +2,7 @@
 
 import { type ReactNode, useLayoutEffect, useRef, useState } from 'react';
 import { isObject, type Json } from '../../../language/json/json.ts';
+import { LIMITS } from '../../../language/limits.ts';
 import type { Element } from '../../../language/pages/elements.ts';
 import { pageOf } from '../../../language/pages/page.ts';
 import { doneScreen, formScreen } from '../../../language/pages/render.ts';
@@ -46,7 +47,7 @@ export function PagePreview({ path, value }: { path: string; value: Json | undef
     const page = pageOf(objectAt(value));
     const words = wordsOf(objectAt(draft.words), page.words);
     const keyName = path === '/page' ? undefined : textAt(objectAt(draft, parentOf(path)).name);
-    const maxUploadBytes = typeof draft.maxUploadBytes === 'number' ? draft.maxUploadBytes : undefined;
+    const maxUploadBytes = typeof draft.maxUploadBytes === 'number' ? draft.maxUploadBytes : LIMITS.pageUploadBytes;
     const { content } =
       view === 'form' ? formScreen(page, words, { token: '', maxUploadBytes }, keyName) : doneScreen(page, words);
     rootIn(host.current).replaceChildren(nodeOf(content));

@@ -57,7 +57,9 @@ export const definitionSchema = z.strictObject({
     .min(LIMITS.bodyBytes)
     .max(LIMITS.uploadBytes)
     .optional()
-    .describe('The most bytes that a call with files may have: 1 MiB by default, 100,000,000 at most.'),
+    .describe(
+      'The most bytes that a call with files may have, up to 100,000,000. By default 1 MiB, or 25 MB if a page asks for a file.',
+    ),
   errorHandler: filled.optional().describe('The id of a workflow to start for each unhandled failure.'),
   alerts: z
     .array(alertSchema)
