@@ -10,16 +10,30 @@ const ROOT = fileURLToPath(new URL('..', import.meta.url));
 const SOURCE = join(ROOT, 'src/console');
 const EXAMPLES = join(ROOT, 'examples');
 
-/** The text of every example's workflows: text, so that long numbers keep their digits. */
+/** The files that a sample payload names, in base64, by the path that it gives. */
+async function readSampleFiles(folder, text) {
+  const paths = [...text.matchAll(/"\$file":\s*"([^"]+)"/g)].map(([, path]) => path);
+  const entries = paths.map(async (path) => [path, await readFile(join(folder, path), 'base64')]);
+  return Object.fromEntries(await Promise.all(entries));
+}
+
+/** Every example's workflows, with what they need. JSON stays text, so that long numbers keep their digits. */
 async function readExamples() {
   const paths = existsSync(EXAMPLES) ? await readdir(EXAMPLES, { recursive: true }) : [];
   const workflows = paths.filter((path) => /(^|\.)workflow\.json$/.test(basename(path))).sort();
   return Promise.all(
-    workflows.map(async (path) => ({
-      folder: dirname(path),
-      main: basename(path) === 'workflow.json',
-      text: await readFile(join(EXAMPLES, path), 'utf8'),
-    })),
+    workflows.map(async (path) => {
+      const folder = join(EXAMPLES, dirname(path));
+      const text = await readFile(join(EXAMPLES, path), 'utf8');
+      const sets = join(folder, 'credentials.example.json');
+      return {
+        folder: dirname(path),
+        main: basename(path) === 'workflow.json',
+        text,
+        sampleFiles: await readSampleFiles(folder, text),
+        credentialSets: existsSync(sets) ? await readFile(sets, 'utf8') : '[]',
+      };
+    }),
   );
 }
 

@@ -2,19 +2,10 @@
 import { execFileSync, execSync } from 'node:child_process';
 import { readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
-import { expect, onTestFinished, test } from 'vitest';
-import { Client, eventually } from '../support/client.ts';
-import { folderWith, launch, stepwell } from './support/command.ts';
-
-async function dev(folder, port, env = {}) {
-  const run = launch(folder, ['dev', '--port', String(port)], { env, detached: true });
-  const signal = (name) => process.kill(-run.child.pid, name);
-  onTestFinished(() => run.code === null && run.child.signalCode === null && signal('SIGKILL'));
-  await Promise.race([eventually(() => expect(run.stdout).toContain('curl'), 180), run.ended]);
-  expect(run.stderr).toBe('');
-  const [, origin, key] = /Address +(\S+)\n +Key +(\S+)/.exec(run.stdout);
-  return { run, signal, origin, key, port: new URL(origin).port, api: new Client(origin, key) };
-}
+import { expect, test } from 'vitest';
+import { eventually } from '../support/client.ts';
+import { folderWith, stepwell } from './support/command.ts';
+import { dev } from './support/dev.ts';
 
 test('dev prepares everything, outlives a kill, and stops whole on Ctrl-C', async () => {
   const folder = folderWith();
@@ -35,6 +26,8 @@ test('dev prepares everything, outlives a kill, and stops whole on Ctrl-C', asyn
     `Port ${port} is in use`,
   );
   await api.ok('DELETE', '/workflows/hello?confirm=Hello');
+  const welcome = (client, name) => client.ok('POST', '/start/welcome-email', { name, email: 'a@example.com' });
+  await welcome(api, 'before');
 
   const group = String(first.run.child.pid);
   expect(execFileSync('pgrep', ['-g', group, '-af', '.'], { encoding: 'utf8' })).not.toContain(first.key);
@@ -42,6 +35,7 @@ test('dev prepares everything, outlives a kill, and stops whole on Ctrl-C', asyn
   await eventually(() => expect(first.run.stderr).toMatch(/stopped\. Restarting it.*running again/s), 120);
   expect((await api.call('GET', '/workflows/refund-approval')).status).toBe(200);
 
+  await eventually(() => expect(readFileSync(join(folder, '.stepwell/mocks.json'), 'utf8')).toContain('before'));
   first.signal('SIGKILL');
   await first.run.ended;
   const second = await dev(folder, port, { STEPWELL_ADMIN_KEY: 'given-$HOME#key' });
@@ -49,6 +43,12 @@ test('dev prepares everything, outlives a kill, and stops whole on Ctrl-C', asyn
   expect((await second.api.call('GET', '/workflows/hello')).status).toBe(404);
   expect([second.key, (await api.call('GET', '/workflows')).status]).toEqual(['given-$HOME#key', 401]);
   expect(readFileSync(join(folder, '.stepwell/secrets.json'), 'utf8')).toContain(first.key);
+
+  await welcome(second.api, 'after');
+  expect((await second.api.get('/mocks')).items.map(({ title }) => title)).toEqual([
+    'Welcome, after',
+    'Welcome, before',
+  ]);
 
   second.signal('SIGINT');
   expect(await second.run.ended).toMatchObject({ code: 0, stderr: '' });

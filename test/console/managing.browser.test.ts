@@ -59,7 +59,7 @@ test('a workflow is made from an example, twice, and runs on the payload that is
   }
   await button(page, 'Test').click();
   await button(page, 'Run test').click();
-  await textOf(region(page, 'Response')).toContain('outcome: "approved"');
+  await textOf(region(page, 'Response')).toContain('outcome: "pending"');
   expect((await api.get('/workflows?q=refunds')).items).toHaveLength(2);
 });
 

@@ -14,12 +14,13 @@ export async function loadExample(folder, { http, smtp } = {}) {
   const read = (name) =>
     JSON.parse(
       exampleFile(join(folder, name))
-        .replaceAll('http://127.0.0.1:9090', http?.url)
-        .replaceAll(/example-(mail|shop|sms)\b/g, `$&${suffix}`),
+        .replaceAll(/https:\/\/\w+\.stepwell-mock\.internal/g, http?.url)
+        .replaceAll(/\w+\.stepwell-mock\.internal/g, '127.0.0.1')
+        .replaceAll(/example-(smtp|oauth|sms)\b/g, `$&${suffix}`),
     );
   const names = readdirSync(join(examples, folder));
   for (const set of names.filter((name) => name === 'credentials.example.json').flatMap(read)) {
-    const settings = set.name.startsWith('example-mail') ? { port: String(smtp.port), ...LOGIN } : {};
+    const settings = set.name.startsWith('example-smtp') ? { port: String(smtp.port), ...LOGIN } : {};
     const credentials = set.credentials.map((entry) => ({ ...entry, value: settings[entry.name] ?? entry.value }));
     await api.ok('POST', '/credentials', { ...set, credentials });
   }

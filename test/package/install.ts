@@ -3,7 +3,7 @@
 import assert from 'node:assert/strict';
 import { execFileSync, spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { cpSync, mkdirSync, mkdtempSync, readdirSync, rmSync } from 'node:fs';
+import { cpSync, mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { fileURLToPath, pathToFileURL } from 'node:url';
@@ -26,6 +26,16 @@ async function addressOf(server) {
   throw new Error(`dev ended.\n${printed}`);
 }
 
+/** The invoice example needs a file of the package, two mock services and the mock mail server. */
+async function tryMocks(project, origin, stepwell) {
+  const payload = '{"invoice": "INV-204", "to": "ana@example.com"}';
+  assert.equal(JSON.parse(stepwell('start', 'invoice', payload, '--state', 'data', '--json')).reply.status, 200);
+  const { ADMIN_KEY } = JSON.parse(readFileSync(join(project, 'data/secrets.json'), 'utf8'));
+  const sent = await fetch(`${origin}/2022-02-14/mocks`, { headers: { authorization: `Bearer ${ADMIN_KEY}` } });
+  const [email, ...requests] = (await sent.json()).items;
+  assert.deepEqual([email.title, email.files[0].name, requests.length], ['Invoice INV-204', 'INV-204.pdf', 2]);
+}
+
 async function tryServer(project, stepwell) {
   const options = { cwd: project, env, detached: true, stdio: ['ignore', 'pipe', 'inherit'] };
   const server = spawn('npx', ['stepwell', 'dev', '--port', '0', '--state', 'data'], options);
@@ -42,6 +52,7 @@ async function tryServer(project, stepwell) {
     });
     const priced = stepwell('start', 'priced', '{"items": [{"qty": 4}]}', '--state', 'data', '--json');
     assert.equal(JSON.parse(priced).reply.body.units, 4);
+    await tryMocks(project, origin, stepwell);
   } finally {
     if (server.exitCode === null) process.kill(-server.pid, 'SIGINT');
     server.stdout.resume();

@@ -1,3 +1,4 @@
+import { MOCKS_PATH } from '../../api/mocks.ts';
 import type { Workflow } from '../../api/shapes.ts';
 import { BASE_PATH } from '../../language/base-path.ts';
 import { Failure } from '../../language/failure.ts';
@@ -7,6 +8,9 @@ import { loadExamples } from '../local/examples.ts';
 import { isTaken } from '../local/port.ts';
 import { prepareServer, runServer } from '../local/server.ts';
 import { State } from '../local/state.ts';
+import { openMocks } from '../mocks/mocks.ts';
+import { Received } from '../mocks/received.ts';
+import { listReceived } from '../mocks/route.ts';
 
 const EXAMPLE = { id: 'refund-approval', payload: '{"order": "A-1001", "amount": 250}' };
 
@@ -37,10 +41,21 @@ Stepwell is running. Ctrl-C stops it.
   Console  ${origin}/#key=${encodeURIComponent(key)}
   Data     ${state.folder}
 
+The examples call mock services, which run here too. See what they were sent at ${origin}/mocks
+
 Try it:
 
   ${await curlLine(api, key)}
 `);
+}
+
+async function serve(state: State, door: Door, origin: string): Promise<never> {
+  const received = new Received(state);
+  process.on('exit', () => received.save());
+  door.get(BASE_PATH + MOCKS_PATH, (call, reply) => listReceived(received, origin, call, reply));
+  const options = await prepareServer(state);
+  const mocks = await openMocks(received);
+  return runServer(options, door, mocks, () => welcome(origin, state)).finally(mocks.close);
 }
 
 export async function dev(options: { port: number; state: string }): Promise<void> {
@@ -55,7 +70,7 @@ export async function dev(options: { port: number; state: string }): Promise<voi
     // Stopping at once is as safe as a crash. This comes before Miniflare's handlers, which would exit with an error.
     for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.on(signal, () => process.exit(0));
     console.log('Starting Stepwell...');
-    await runServer(await prepareServer(state), door, () => welcome(origin, state));
+    await serve(state, door, origin);
   } finally {
     door.close();
   }

@@ -3,6 +3,7 @@
 import http, { type IncomingMessage, type ServerResponse } from 'node:http';
 import https from 'node:https';
 import { HttpOptions_Style, type WorkerOptions } from 'miniflare';
+import type { Mocks } from '../mocks/mocks.ts';
 import { newSecret } from '../secrets.ts';
 import { HOST, listen } from './port.ts';
 import { maxHeaderSize, passedHeaders, relay } from './relay.ts';
@@ -29,7 +30,8 @@ function sendOut(call: IncomingMessage, reply: ServerResponse): void {
   relay(call, reply, onward, () => reply.destroy());
 }
 
-export async function openExit(): Promise<Exit> {
+/** A request that `mocks` takes does not go out. */
+export async function openExit(mocks?: Pick<Mocks, 'take'>): Promise<Exit> {
   const pass = newSecret();
   // It never closes an idle connection, which would bring the fault back.
   const options = {
@@ -40,8 +42,10 @@ export async function openExit(): Promise<Exit> {
     maxHeaderSize,
   };
   const server = http.createServer(options, (call, reply) => {
-    if (call.headers[PASS_HEADER] === pass && URL.canParse(call.url as string)) sendOut(call, reply);
-    else reply.destroy();
+    if (call.headers[PASS_HEADER] !== pass || !URL.canParse(call.url as string)) return void reply.destroy();
+    // A mock shows the headers that it was sent.
+    delete call.headers[PASS_HEADER];
+    if (!mocks?.take(call, reply)) sendOut(call, reply);
   });
   const external = {
     address: `${HOST}:${await listen(server, 0)}`,

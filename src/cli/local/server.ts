@@ -1,5 +1,7 @@
 import { join } from 'node:path';
 import type { Clock } from '../../platform/clock.ts';
+import type { Mocks } from '../mocks/mocks.ts';
+import { MOCK_HOSTS } from '../mocks/services.ts';
 import { stageService } from '../stage.ts';
 import type { Door } from './door.ts';
 import { openExit } from './exit.ts';
@@ -23,7 +25,7 @@ const clock: Clock = {
 
 function settingsFromEnvironment(): Record<string, string> {
   const { STEPWELL_PUBLIC_URL: url, STEPWELL_ALLOWED_PRIVATE_HOSTS: hosts = LOCAL_PRIVATE_HOSTS } = process.env;
-  return { ...(url && { PUBLIC_URL: url }), ALLOWED_PRIVATE_HOSTS: hosts };
+  return { ...(url && { PUBLIC_URL: url }), ALLOWED_PRIVATE_HOSTS: `${hosts},${MOCK_HOSTS}` };
 }
 
 /** Builds what has changed since the last start, and says how to run it. */
@@ -41,14 +43,20 @@ export async function prepareServer(state: State): Promise<RuntimeOptions> {
 }
 
 /** Serves until the process ends, and Miniflare then ends workerd. `welcome` is run once the server answers. */
-export async function runServer(options: RuntimeOptions, door: Door, welcome: () => Promise<void>): Promise<never> {
+export async function runServer(
+  options: RuntimeOptions,
+  door: Door,
+  mocks: Mocks,
+  welcome: () => Promise<void>,
+): Promise<never> {
   const print = folding(console.error, clock);
   const log = (message: string, level: string): void => {
     if (!UNPRINTED_LEVELS.includes(level)) print(message);
   };
-  const exit = await openExit();
+  const exit = await openExit(mocks);
+  const vars = { ...options.vars, LOOPBACK_MAIL: mocks.loopbackMail };
   const start = async (): Promise<Runtime> => {
-    const runtime = await startRuntime({ ...options, outbound: exit.worker, log });
+    const runtime = await startRuntime({ ...options, vars, outbound: exit.worker, log });
     door.leadTo(runtime.origin);
     void runtime.died.then(() => door.leadTo(null));
     return runtime;

@@ -45,7 +45,7 @@ export class State {
   /** Made once and never replaced: the stored keys and credentials open with no others. */
   secrets(): WorkerSecrets {
     if (!existsSync(this.path('secrets.json'))) {
-      this.#write('secrets.json', { ADMIN_KEY: newSecret(), SECRET_KEYS: newSecret() });
+      this.write('secrets.json', { ADMIN_KEY: newSecret(), SECRET_KEYS: newSecret() });
     }
     const { ADMIN_KEY, SECRET_KEYS } = this.#read<WorkerSecrets>('secrets.json');
     return { ADMIN_KEY: process.env.STEPWELL_ADMIN_KEY || ADMIN_KEY, SECRET_KEYS };
@@ -53,13 +53,12 @@ export class State {
 
   /** The server that was last started here, if its process still exists. */
   server(): Server | null {
-    if (!existsSync(this.path('server.json'))) return null;
-    const server = this.#read<Server>('server.json');
-    return server.pid !== process.pid && isAlive(server.pid) ? server : null;
+    const server = this.find<Server>('server.json');
+    return server && server.pid !== process.pid && isAlive(server.pid) ? server : null;
   }
 
   claim(origin: string): void {
-    this.#write('server.json', { pid: process.pid, origin });
+    this.write('server.json', { pid: process.pid, origin });
   }
 
   release(): void {
@@ -75,6 +74,11 @@ export class State {
     return file;
   }
 
+  /** Null if there is no such file. */
+  find<Content>(name: string): Content | null {
+    return existsSync(this.path(name)) ? this.#read<Content>(name) : null;
+  }
+
   #read<Content>(name: string): Content {
     try {
       return JSON.parse(readFileSync(this.path(name), 'utf8')) as Content;
@@ -85,7 +89,7 @@ export class State {
   }
 
   /** By renaming, so that a kill leaves the whole file or none. */
-  #write(name: string, content: object): void {
+  write(name: string, content: object): void {
     const draft = this.path(`${name}.new`);
     writeFileSync(draft, `${JSON.stringify({ format: FORMAT, ...content }, null, 2)}\n`, { mode: 0o600 });
     renameSync(draft, this.path(name));

@@ -18,6 +18,8 @@ import { findFile } from '../../services/files/find.ts';
 import { storeUpload } from '../../services/files/uploads.ts';
 import { askInstance } from '../../services/instances/client.ts';
 import { applyKeystore, listEntries } from '../../services/keystores/keystores.ts';
+import { LOCAL_PRIVATE_HOSTS } from '../local/setup.ts';
+import { MOCK_HOSTS } from '../mocks/services.ts';
 import { IN_CHECKOUT, packagePath } from '../package.ts';
 import { shownBytes } from './files.ts';
 import type { Operation } from './format.ts';
@@ -25,7 +27,7 @@ import type { Outside, SentEmail } from './outside.ts';
 import type { Scene, Stage, TestCall } from './stage.ts';
 
 /** As under `stepwell dev`. */
-const DEPLOYMENT = { origin: 'http://127.0.0.1:8787', allowedPrivateHosts: 'localhost,127.0.0.1' };
+const DEPLOYMENT = { origin: 'http://127.0.0.1:8787', allowedPrivateHosts: `${LOCAL_PRIVATE_HOSTS},${MOCK_HOSTS}` };
 /** What a workflow can call on its own deployment with no mock. */
 const SERVED = new RegExp(`^(?:POST ${BASE_PATH}/(?:start|execute)|GET ${BASE_PATH}/links)/`);
 

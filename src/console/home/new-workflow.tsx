@@ -1,54 +1,30 @@
-import files from 'bundled:examples';
 import { type ReactNode, useState } from 'react';
 import { navigate } from 'wouter/use-browser-location';
 import type { Workflow } from '../../api/shapes.ts';
-import { type JsonObject, parseJson } from '../../language/json/json.ts';
-import { call, hasCode } from '../api/client.ts';
+import { call } from '../api/client.ts';
 import { workflowLink } from '../editor/context.ts';
-import { objectAt, textAt } from '../json/pointers.ts';
+import { useHasMocks } from '../mocks/use-mocks.ts';
 import { Dialog } from '../ui/dialog.tsx';
 import { TextField } from '../ui/fields.tsx';
-import { toast } from '../ui/toast.tsx';
+import { Notice } from '../ui/states.tsx';
+import { EXAMPLES, type Example } from './examples.ts';
 
-interface Start {
-  title: string;
-  text: string;
-  definition: JsonObject;
-  /** The workflows that an example needs beside it, which it names by id. */
-  companions: JsonObject[];
-}
+const BLANK: Example = {
+  title: 'Blank',
+  text: 'Start with no steps.',
+  callsMocks: false,
+  create: async (name) => (await call<Workflow>('POST', '/workflows', { body: { name } })).id,
+};
 
-const BLANK: Start = { title: 'Blank', text: 'Start with no steps.', definition: {}, companions: [] };
-
-const EXAMPLES = files
-  .filter(({ main }) => main)
-  .map(({ folder, text }): Start => {
-    const { id: _id, $schema: _schema, ...definition } = objectAt(parseJson(text));
-    const companions = files
-      .filter((file) => file.folder === folder && !file.main)
-      .map((file) => objectAt(parseJson(file.text)));
-    return { title: textAt(definition.name), text: textAt(definition.description), definition, companions };
-  });
-
-async function addCompanion(body: JsonObject): Promise<void> {
-  try {
-    const { name } = await call<Workflow>('POST', '/workflows', { body });
-    toast(`The example also needs "${name}", which is now a draft for you to publish.`);
-  } catch (error) {
-    if (!hasCode(error, 'id_taken')) throw error;
-  }
-}
+const NEEDS_SERVICES = 'Its mock services run only in stepwell dev, so here you must connect real ones.';
 
 export function NewWorkflow({ onClose }: { onClose(): void }): ReactNode {
   const [start, setStart] = useState(BLANK);
   const [name, setName] = useState('');
+  const lacksMocks = useHasMocks() === false;
   const suggested = start === BLANK ? 'Untitled workflow' : start.title;
   async function run(): Promise<void> {
-    for (const companion of start.companions) await addCompanion(companion);
-    const { id } = await call<Workflow>('POST', '/workflows', {
-      body: { ...start.definition, name: name.trim() || suggested },
-    });
-    navigate(workflowLink(id), { replace: true });
+    navigate(workflowLink(await start.create(name.trim() || suggested)), { replace: true });
   }
   return (
     <Dialog wide title="New workflow" submit={{ label: 'Create workflow', run }} onClose={onClose}>
@@ -62,6 +38,7 @@ export function NewWorkflow({ onClose }: { onClose(): void }): ReactNode {
               <span className="field grow">
                 <strong>{one.title}</strong>
                 <span className="hint">{one.text}</span>
+                {lacksMocks && one.callsMocks && one === start && <Notice tone="amber">{NEEDS_SERVICES}</Notice>}
               </span>
             </label>
           ))}

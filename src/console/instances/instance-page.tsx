@@ -12,6 +12,7 @@ import { useSelection } from '../editor/selection.ts';
 import { Graph } from '../graph/graph.tsx';
 import { textAt } from '../json/pointers.ts';
 import { Log } from '../logs/log.tsx';
+import { MocksNotice } from '../mocks/mocks-notice.tsx';
 import { asDefinition } from '../parts/steps.ts';
 import { CopyButton } from '../ui/copy.tsx';
 import { shortId } from '../ui/format.tsx';
@@ -62,6 +63,7 @@ function Instance({ instance, staleBy }: { instance: InstanceView; staleBy: Erro
       <div className="instance-condition stack tight">
         <OutOfDate error={staleBy} />
         <InstanceFailure instance={instance} definition={definition} />
+        {instance.error && <MocksNotice definition={definition} />}
         <StreamProgress instance={instance} />
       </div>
       <div className="editor-body">

@@ -10,6 +10,7 @@ import { Audit } from '../audit/audit.tsx';
 import { Files } from '../files/files.tsx';
 import { Home } from '../home/home.tsx';
 import { Jobs } from '../jobs/jobs.tsx';
+import { Mocks } from '../mocks/mocks.tsx';
 import { Empty, Loading, NotLoaded } from '../ui/states.tsx';
 import { Toasts } from '../ui/toast.tsx';
 import { Vault } from '../vault/vault.tsx';
@@ -78,6 +79,7 @@ function Views(): ReactNode {
       <Route path="/credentials" component={Vault} />
       <Route path="/files" component={Files} />
       <Route path="/keystores" component={Keystores} />
+      <Route path="/mocks" component={Mocks} />
       <Route path="/api-keys" component={ApiKeys} />
       <Route path="/audit" component={Audit} />
       <Route>

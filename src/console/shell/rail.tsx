@@ -2,6 +2,7 @@ import {
   Activity,
   Blocks,
   Database,
+  FlaskConical,
   FolderOpen,
   KeyRound,
   ListChecks,
@@ -17,6 +18,7 @@ import type { ReactNode } from 'react';
 import { Link, useLocation } from 'wouter';
 import { useIsAdmin } from '../api/queries.ts';
 import { signOut } from '../api/session.ts';
+import { useHasMocks } from '../mocks/use-mocks.ts';
 import { bringIntoView } from '../ui/events.ts';
 import { Menu } from '../ui/menu.tsx';
 import { setTheme, useTheme } from './theme.ts';
@@ -32,6 +34,7 @@ const PLACES = [
   { href: '/api-keys', label: 'API keys', icon: KeyRound, adminOnly: true },
   { href: '/audit', label: 'Audit log', icon: ScrollText, adminOnly: true },
 ];
+const MOCKS = { href: '/mocks', label: 'Mock services', icon: FlaskConical, adminOnly: true };
 
 const THEMES = [
   { name: 'light', label: 'Light', icon: Sun },
@@ -42,6 +45,7 @@ const THEMES = [
 export function Rail(): ReactNode {
   const [path] = useLocation();
   const isAdmin = useIsAdmin();
+  const places = (useHasMocks() ? [...PLACES, MOCKS] : PLACES).filter(({ adminOnly }) => isAdmin || !adminOnly);
   const theme = useTheme();
   const ThemeIcon = THEMES.find(({ name }) => name === theme)?.icon ?? Monitor;
   // A graph needs the width.
@@ -53,7 +57,7 @@ export function Rail(): ReactNode {
         <img src="/favicon.svg" alt="" width={26} height={26} />
         <span>Stepwell</span>
       </div>
-      {PLACES.filter(({ adminOnly }) => isAdmin || !adminOnly).map(({ href, label, icon: Icon }) => (
+      {places.map(({ href, label, icon: Icon }) => (
         <Link
           key={href}
           href={href}

@@ -7,8 +7,10 @@ import { asDefinition, stepsById } from '../parts/steps.ts';
 
 const BY_TYPE = new Map<string, Json>(Object.entries({ number: 1, integer: 1, boolean: false, array: [], object: {} }));
 
-/** A payload to fill in: what the schema requires, and what the first step can't do without. */
-export function samplePayload(draft: JsonObject): JsonObject {
+/** The schema's first example. Without one, a payload to fill in: what the schema requires, and what the first step can't do without. */
+export function samplePayload(draft: JsonObject): Json {
+  const [example] = listAt(draft, '/payloadSchema/examples');
+  if (example !== undefined) return example;
   const definition = asDefinition(draft);
   const first = stepsById(draft).get(initialStepId(definition) ?? '');
   const read = (first ? stepPlaceholders(definition, first as Step) : []).flatMap(

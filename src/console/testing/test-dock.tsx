@@ -16,6 +16,7 @@ import { JsonTree } from '../json/json-tree.tsx';
 import { objectAt } from '../json/pointers.ts';
 import { parseTyped } from '../json/typed.ts';
 import { Log } from '../logs/log.tsx';
+import { MocksNotice } from '../mocks/mocks-notice.tsx';
 import { Button, IconButton } from '../ui/button.tsx';
 import { useWindowEvent } from '../ui/events.ts';
 import { Section } from '../ui/page.tsx';
@@ -88,6 +89,7 @@ export function TestDock(): ReactNode {
           )}
         </header>
         <div className="scroll padded stack">
+          <MocksNotice definition={draft} />
           <ErrorNotice error={test.error} />
           {instance && !test.error && <Outcome key={instance.id} instance={instance} result={test.data} />}
           {!instance && !test.error && (

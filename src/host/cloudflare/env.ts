@@ -14,6 +14,8 @@ export interface WakeMessage {
 
 export interface WorkerBindings extends Bindings {
   WAKE: Queue<WakeMessage>;
+  /** Only `stepwell dev` sets this, as `name:port`. The mail server of that name listens on that port of this machine. */
+  LOOPBACK_MAIL?: string;
 }
 
 const clock: Clock = {
@@ -24,11 +26,10 @@ const clock: Clock = {
   },
 };
 
-const RUNTIME: Omit<Env, keyof Bindings | 'serve' | 'wake' | 'clock'> = {
+const RUNTIME: Omit<Env, keyof Bindings | 'serve' | 'wake' | 'clock' | 'openMail'> = {
   random: () => Number((crypto.getRandomValues(new BigUint64Array(1))[0] as bigint) >> 11n) / 2 ** 53,
   uuid: () => crypto.randomUUID(),
   fetch: (request) => fetch(request),
-  openMail: openSmtp,
   inBackground: (work) => waitUntil(work),
   fixedLength: (length) => new FixedLengthStream(length),
   code,
@@ -36,8 +37,18 @@ const RUNTIME: Omit<Env, keyof Bindings | 'serve' | 'wake' | 'clock'> = {
   isolate: {},
 };
 
+function mailOpener({ LOOPBACK_MAIL }: WorkerBindings): Env['openMail'] {
+  const [name, port] = LOOPBACK_MAIL?.split(':') ?? [];
+  const onLoopback = { host: '127.0.0.1', port: Number(port), security: 'none' } as const;
+  return (server, clientName) => openSmtp(server.host === name ? { ...server, ...onLoopback } : server, clientName);
+}
+
 /** Copying the platform's object is slow, and it is the same one for every call. */
-const plainCopy = oncePerObject((bindings: WorkerBindings) => ({ ...bindings, ...RUNTIME }));
+const plainCopy = oncePerObject((bindings: WorkerBindings) => ({
+  ...bindings,
+  ...RUNTIME,
+  openMail: mailOpener(bindings),
+}));
 
 export function envOf(bindings: WorkerBindings, serve: Serve, isObject = false): Env {
   const wake: Env['wake'] = async (instance, afterMs) => {

@@ -4,6 +4,7 @@ import { once } from 'node:events';
 import { createServer } from 'node:http';
 import { json } from 'node:stream/consumers';
 import { onTestFinished } from 'vitest';
+import { MOCK_HOSTS } from '../../../src/cli/mocks/services.ts';
 import { shownBytes } from '../../../src/cli/testing/files.ts';
 import { parseJson, stringifyJson } from '../../../src/language/json/json.ts';
 import { Client } from '../../support/client.ts';
@@ -55,7 +56,11 @@ function serveMail(outside) {
 export async function workerdStage(script: string, scene) {
   let now = 0;
   const [OUTSIDE, mail] = await Promise.all([serveMocks(scene.outside), serveMail(scene.outside)]);
-  const server = await startServer({ script, persist: folderWith(), vars: { OUTSIDE } });
+  const server = await startServer({
+    script,
+    persist: folderWith(),
+    vars: { OUTSIDE, ALLOWED_PRIVATE_HOSTS: `localhost,127.0.0.1,${MOCK_HOSTS}` },
+  });
   onTestFinished(server.stop);
   const api = new Client(server.origin);
 
