@@ -195,7 +195,17 @@ export const instanceView = instanceBase
     progress: progress.nullable(),
     /** How often each step ran, and how often one step led to another. `key` names the key that led there, if any. */
     path: z.object({
-      steps: z.array(z.object({ step: z.string(), runs: z.int() })),
+      steps: z.array(
+        z.object({
+          step: z.string(),
+          runs: z.int().describe('How often it began.'),
+          unfinished: z
+            .int()
+            .optional()
+            .describe('How many of those runs are under way, await a retry, or were cut short.'),
+          failed: z.int().optional().describe('How many of those runs failed, and left it to an `onError` step.'),
+        }),
+      ),
       edges: z.array(z.object({ from: z.string(), to: z.string(), key: z.string().nullable(), runs: z.int() })),
     }),
     timeSpent: z.array(timeSpent).describe('Where its time went. The parts add up to its life so far.'),

@@ -7,7 +7,7 @@ import { dropCopy } from '../rows/loop.ts';
 import { forgetFork, stuckUnder } from '../scheduling/branches.ts';
 import { sendReply } from '../scheduling/calls.ts';
 import { forgetChild } from '../scheduling/children.ts';
-import { advanceLane } from '../scheduling/lanes.ts';
+import { advanceLane, stepRunOf } from '../scheduling/lanes.ts';
 import { createRun, createRuns, enqueue, joinChains } from '../scheduling/turns.ts';
 import { stopEverything } from '../state/lifecycle.ts';
 import type { Machine } from '../state/machine.ts';
@@ -24,6 +24,7 @@ function discard(machine: Machine, run: Run): void {
     removeRun(machine, queued);
   }
   cancelHeld(machine, run);
+  machine.path.end(run, 'failed');
   removeRun(machine, run);
 }
 
@@ -58,6 +59,7 @@ export function endRun(machine: Machine, run: Run, targets: Target[] = []): void
 
 export function endInstance(machine: Machine, run: Run, discard: boolean): Flow {
   sendReply(machine, machine.calls.get(run.call));
+  machine.path.end(stepRunOf(machine, run), 'finished');
   removeRun(machine, run);
   machine.calls.delete(run.call);
   stopEverything(machine);

@@ -84,6 +84,7 @@ export function concludeFailure(machine: Machine, run: Run): Flow {
     const { payload, key } = run.locals.value;
     dropHeld(machine, run);
     if (run.isRow) handUp(run, stepRun);
+    else machine.path.end(run, 'failed');
     endRun(machine, run, run.isRow ? [] : [{ step: handler, from: run.step, payload, with: key, error }]);
     return 'stop';
   }

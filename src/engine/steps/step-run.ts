@@ -38,7 +38,7 @@ function begin(machine: Machine, run: Run, step: CompiledStep): Flow {
   run.began = machine.core.lastId;
   takeResults(machine, run, step);
   machine.secrets.addHeaders(machine.calls.get(run.call).request.headers);
-  machine.path.add(run.from, run.step, run.via);
+  machine.path.begin(run);
   if (log.wants('step_began', run))
     log.note('step_began', run, `Step "${step.name}" began.`, { payload: run.locals.value.payload });
   return enter(run, 'fetch');
@@ -106,6 +106,7 @@ function lastPass(machine: Machine, run: Run, step: CompiledStep): Flow {
   const flow = runPass(machine, run, step.lastPass);
   if (flow !== 'next') return flow;
   endRun(machine, run, releaseHeld(machine, run));
+  machine.path.end(run, 'finished');
   return 'stop';
 }
 
