@@ -24,6 +24,7 @@ import { instanceRoutes } from './routes/instances.ts';
 import { jobRoutes } from './routes/jobs.ts';
 import { keystoreRoutes } from './routes/keystores.ts';
 import { metricsRoute } from './routes/metrics.ts';
+import { publishingRoutes } from './routes/publishing.ts';
 import { refusalRoutes } from './routes/refusals.ts';
 import { runningRoutes } from './routes/running.ts';
 import { statsRoutes } from './routes/stats.ts';
@@ -42,6 +43,7 @@ export const routes: Route[] = [
   ...keystoreRoutes,
   ...workflowRoutes,
   ...draftRoutes,
+  ...publishingRoutes,
   ...versionRoutes,
   ...instanceListRoutes,
   ...statsRoutes,

@@ -69,7 +69,7 @@ export const workflow = workflowBase
     latestVersion: z.int().nullable().describe('The newest version in any state.'),
     problems: z.array(problem),
     notes: z.array(z.string()).describe('What this request changed in the steps as it read them.'),
-    unpublishedChanges: z.int(),
+    unpublishedChanges: z.int().describe('How many changes the draft has against the live version.'),
     startUrl: z.string(),
     webhookUrl: z.string().optional().describe('For admins, when the draft or the running version has a webhook.'),
     nextRuns: z.array(time),
@@ -81,7 +81,7 @@ export const workflow = workflowBase
   .meta({ id: 'Workflow' });
 
 export const changes = z.object({
-  version: z.int().nullable().describe('The version that the draft is compared with.'),
+  version: z.int().nullable().describe('The live version. With none, all of the draft is listed as added.'),
   items: z.array(
     described<Change>(
       z.looseObject({
@@ -91,6 +91,8 @@ export const changes = z.object({
       }),
     ),
   ),
+  problems: z.array(problem),
+  fingerprint: z.string().describe('Send it with a publish, which is then refused unless this list still holds.'),
   cursor: z.null(),
 });
 export const published = z.object({ version: z.int(), problems: z.array(problem) });
@@ -247,6 +249,7 @@ export type ErrorBody = z.infer<typeof errorBody>;
 export type Deployment = z.infer<typeof deployment>;
 export type WorkflowItem = z.infer<typeof workflowItem>;
 export type Workflow = z.infer<typeof workflow>;
+export type Changes = z.infer<typeof changes>;
 export type Published = z.infer<typeof published>;
 export type VersionItem = z.infer<typeof versionItem>;
 export type Version = z.infer<typeof version>;

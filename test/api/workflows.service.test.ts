@@ -131,7 +131,7 @@ describe('drafts', () => {
     expect(await api.get(`/workflows/${id}/steps`)).toHaveLength(1);
   });
 
-  test('changes are counted against the last version', async () => {
+  test('changes are counted against the live version', async () => {
     const id = await api.publish(says('one'));
     expect((await api.get(`/workflows/${id}`)).unpublishedChanges).toBe(0);
     expect((await api.ok('PUT', `/workflows/${id}`, { name: 'New', steps: [says('two')] })).unpublishedChanges).toBe(2);

@@ -46,6 +46,18 @@ test('push shows the difference, and publishes only what has changed', async () 
   expect((await api.start(id)).text).toBe('{"n":7311940265508812345}');
 });
 
+test('after a rollback, push lists all that differs from the live version, and does not undo the pause', async () => {
+  const id = await api.publish(step('a', returns('good')));
+  await api.republish(id, step('a', returns('bad')));
+  await api.ok('POST', `/workflows/${id}/versions/2/pause`);
+  const push = async (file) => (await run(folderWith({ 'workflow.json': file }), 'push', '--publish')).stdout;
+  expect(await push(workflow(id, returns('bad')))).toContain('Not published: this is version 2');
+  expect((await api.get(`/workflows/${id}`)).version).toBe(1);
+  expect(await push({ ...workflow(id, returns('bad')), name: 'Renamed' })).toMatch(
+    /2 changes to live version 1:.*- +"body": "good"\n +\+ +"body": "bad".*as version 3/s,
+  );
+});
+
 test('push keeps a copy of an unpublished draft that it replaces', async () => {
   const id = await api.draft(step('a', returns('edited in the console')));
   const { stderr } = await run(folderWith({ 'workflow.json': workflow(id, returns('from the file')) }), 'push');

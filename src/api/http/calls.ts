@@ -55,24 +55,27 @@ export function idempotencyKeyOf(request: Request, fromPath?: string): string | 
   return key;
 }
 
+type HeaderList = Iterable<[name: string, value: string]>;
+
 /** The `request` store. Our own API key is left out; a sender's own token stays, for a guard to check. */
-function requestStore(env: Env, request: Request, query: JsonObject): JsonObject {
-  const headers: Record<string, string> = Object.fromEntries(request.headers);
+function requestStore(env: Env, method: string, sent: HeaderList, query: JsonObject): JsonObject {
+  const headers: Record<string, string> = Object.fromEntries(sent);
   delete headers[SECRETS_HEADER];
   for (const name of KEY_HEADERS) {
     const header = headers[name];
     if (header && holdsOurKey(env, header)) delete headers[name];
   }
-  return { method: request.method, headers, query };
+  return { method, headers, query };
 }
 
 /** All of a call but its payload. Only a workflow of this deployment can say which secrets it has sent along. */
 export function circumstancesOf(
   { env, request, depth }: Omit<Incoming, 'params'>,
   query = queryOf(request),
+  headers: HeaderList = request.headers,
 ): Omit<CallInput, 'payload'> {
   const secrets = (depth > 0 && request.headers.get(SECRETS_HEADER)) || undefined;
-  return { request: requestStore(env, request, query), depth, secrets };
+  return { request: requestStore(env, request.method, headers, query), depth, secrets };
 }
 
 /** For a start. If its query can't be read, that takes the payload's place, and admission refuses it in its turn. */

@@ -8,6 +8,7 @@ import type { Reply } from '../../engine/views.ts';
 import type { Definition } from '../../language/definition/schema.ts';
 import { notFound } from '../../language/failure.ts';
 import { bodyValue, type Json, stringifyJson } from '../../language/json/json.ts';
+import { checkedHeader } from '../../language/messages/request.ts';
 import { uploadLimitOf } from '../../language/pages/uploads.ts';
 import type { Grant } from '../../services/catalog/api-keys.ts';
 import { readWorkflow, type WorkflowRow } from '../../services/catalog/workflows.ts';
@@ -16,6 +17,7 @@ import { askInstance } from '../../services/instances/client.ts';
 import type { Outcome } from '../../services/instances/commands.ts';
 import { intakeFor, readCallBody } from '../http/call-body.ts';
 import { CALL_DOCS, circumstancesOf, idempotencyKeyOf, outcomeHeaders, replyTo, waitOf } from '../http/calls.ts';
+import { queryOf } from '../http/form.ts';
 import { type Incoming, originOf, type Route, route } from '../http/route.ts';
 import * as shapes from '../shapes.ts';
 import { draftOf, requireValid, requireWorkflow } from './editing.ts';
@@ -32,6 +34,21 @@ async function runDraft(
   const draft = { definition: frozen, origin: originOf(env, request) };
   const input = await read(draft.definition);
   return admit(env, row.id, { ...input, trigger: 'test', draft, waitMs: waitOf(request) }, caller);
+}
+
+/**
+ * A test's own headers hold the caller's API key, and a browser adds its cookies and can't set some others at all.
+ * So those that the workflow is to see may be sent apart. As in HTTP, the values of a repeated name are joined.
+ */
+function testHeadersOf(request: Request): [string, string][] | undefined {
+  const form = request.headers.get('workflow-test-headers');
+  if (form === null) return undefined;
+  const headers = new Map<string, string>();
+  for (const [given, text] of new URLSearchParams(form)) {
+    const [name, value] = checkedHeader(given, text.trim());
+    headers.set(name, headers.has(name) ? `${headers.get(name)}, ${value}` : value);
+  }
+  return [...headers];
 }
 
 function returnedBy({ file, body, headers }: Reply): Json {
@@ -62,6 +79,10 @@ export const testRunRoutes: Route[] = [
       summary: 'Run the draft on the body',
       headers: CALL_DOCS.headers.extend({
         'Workflow-Log-Level': z.string().optional().describe("In place of the draft's `logLevel`, for this run."),
+        'Workflow-Test-Headers': z
+          .string()
+          .optional()
+          .describe("The headers that the workflow sees in place of this call's own, URL-encoded like a form."),
       }),
       access: 'admin',
       freeQuery: true,
@@ -72,7 +93,7 @@ export const testRunRoutes: Route[] = [
       const intake = intakeFor(call);
       const running = runDraft(call, await requireWorkflow(call.env, call.params.id), async (draft) => ({
         payload: await readCallBody(call.request, { intake, limit: async () => uploadLimitOf(draft) }),
-        ...circumstancesOf(call),
+        ...circumstancesOf(call, queryOf(call.request), testHeadersOf(call.request)),
         intake,
       }));
       return testAnswer(await intake.during(running));

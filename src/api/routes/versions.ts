@@ -5,7 +5,7 @@ import { Failure, notFound } from '../../language/failure.ts';
 import { iso } from '../../language/time/iso.ts';
 import type { Env } from '../../platform/env.ts';
 import { loadVersion, type VersionState } from '../../services/catalog/published.ts';
-import { deleteVersion, listVersions, setVersionState } from '../../services/catalog/versions.ts';
+import { deleteVersion, listVersions, liveVersionIn, setVersionState } from '../../services/catalog/versions.ts';
 import type { Draft } from '../../services/catalog/workflows.ts';
 import { refuseIfLive } from '../../services/instances/live.ts';
 import { refuseIfUsed } from '../../services/instances/users.ts';
@@ -20,11 +20,11 @@ import { showWorkflow } from './workflow-view.ts';
 async function versionsOf(env: Env, id: string): Promise<shapes.VersionItem[]> {
   const rows = await listVersions(env, id);
   if (rows.length === 0) await requireWorkflow(env, id);
-  const current = rows.find(({ state }) => state === 'ready');
+  const live = liveVersionIn(rows);
   return rows.map((row) => ({
     version: row.number,
     status: row.state,
-    current: row === current,
+    current: row.number === live,
     created: iso(row.created),
     author: row.author,
     message: row.message,

@@ -8,7 +8,7 @@ import { appsUsedBy } from '../../services/apps/apps.ts';
 import type { Grant } from '../../services/catalog/api-keys.ts';
 import { listFiringAlerts } from '../../services/catalog/firing-alerts.ts';
 import { findWorkflow, loadVersion } from '../../services/catalog/published.ts';
-import { listVersions } from '../../services/catalog/versions.ts';
+import { listVersions, liveVersionIn } from '../../services/catalog/versions.ts';
 import { openToken } from '../../services/catalog/webhook-tokens.ts';
 import { listStarters, type WorkflowRow } from '../../services/catalog/workflows.ts';
 import { originOf, WithHeaders } from '../http/route.ts';
@@ -48,7 +48,7 @@ export async function showWorkflow(
     listStarters(env, id),
     showFiringAlerts(env, id),
   ]);
-  const version = versions.find(({ state }) => state === 'ready')?.number ?? null;
+  const version = liveVersionIn(versions);
   const latestVersion = versions[0]?.number ?? null;
   const running = await definitionAt(env, id, version);
   const latest = await definitionAt(env, id, latestVersion);
@@ -70,7 +70,7 @@ export async function showWorkflow(
     nextRuns: running ? nextRuns(running, env.clock.now()) : [],
     startedBy,
     firingAlerts,
-    unpublishedChanges: changesSince(latest, draft, apps).length,
+    unpublishedChanges: changesSince(running, draft, apps).length,
     problems,
     notes,
     draft,

@@ -21,12 +21,14 @@ import { draftOf } from '../sync/plan.ts';
 /** What new instances run or, while every version is paused, the newest one. Null if it was never published. */
 async function fetchDefinition(api: Api, id: string, takeDraft: boolean): Promise<JsonObject | null> {
   const path = `/workflows/${encodeURIComponent(id)}`;
-  const { draft, version, latestVersion, unpublishedChanges } = await api.call<Workflow>('GET', path);
+  const { draft, version, latestVersion } = await api.call<Workflow>('GET', path);
   if (takeDraft) return draft;
   const number = version ?? latestVersion;
   if (number === null) return null;
-  if (unpublishedChanges > 0) console.error(`${id} has unpublished changes, which --draft would take.`);
-  return (await api.call<Version>('GET', `${path}/versions/${number}`)).definition;
+  const { definition } = await api.call<Version>('GET', `${path}/versions/${number}`);
+  if (diffDefinitions(definition, draft).length > 0)
+    console.error(`${id} has unpublished changes, which --draft would take.`);
+  return definition;
 }
 
 /** The workflows asked for, and those that they refer to, without which they would not run elsewhere. */

@@ -2,8 +2,7 @@ import { writeFileSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { applyEdits, modify } from 'jsonc-parser';
 import pMap from 'p-map';
-import type { Change, Published, Workflow } from '../../api/shapes.ts';
-import { appIdsIn } from '../../language/apps/freeze.ts';
+import type { Change, Workflow } from '../../api/shapes.ts';
 import { Failure } from '../../language/failure.ts';
 import { stringifyJson } from '../../language/json/json.ts';
 import { type Api, SEVERAL_AT_ONCE } from '../api.ts';
@@ -18,6 +17,7 @@ import { WorkflowFile } from '../sources/workflow-file.ts';
 import { type AppPlan, describeApp, planApps, sendApp } from '../sync/apps.ts';
 import { connectTo, type EnvironmentOptions } from '../sync/environments.ts';
 import { inWaves, type Plan, planPush, refuseErrors } from '../sync/plan.ts';
+import { isDue, publishRelease } from '../sync/release.ts';
 
 interface Options extends EnvironmentOptions {
   message?: string;
@@ -32,22 +32,36 @@ function actionOf({ remote, changes }: Plan): 'create' | 'update' | 'none' {
   return changes.length > 0 ? 'update' : 'none';
 }
 
-/** Pushing the same files again makes no new version, and so doesn't undo a pause. */
-function needsVersion({ latestVersion, unpublishedChanges }: Workflow): boolean {
-  return latestVersion === null || unpublishedChanges > 0;
-}
-
 function describeChange({ kind, target, name, before, after }: Change): string {
   const title = target === 'order' ? 'changed the order of the steps' : `${kind} ${target} ${printable(name)}`;
   return `${title}\n${indent(difference(before, after), 2)}`;
 }
 
+/** The draft may have held changes before the push, such as those of a version that was paused. They go live too. */
+function describeRelease({ remote, changes: toDraft, release }: Plan): string[] {
+  if (!remote || !release) return [];
+  const { live, changes, heldBack } = release;
+  if (heldBack !== null) {
+    return [`Not published: this is version ${heldBack}, which is paused or inactive. Resume it, or push a change.`];
+  }
+  if (changes.length === 0) return [];
+  const heading =
+    live === null
+      ? 'No version is live, so publishing puts all of it live'
+      : `Publishing makes ${count(changes.length, 'change')} to live version ${live}`;
+  if (stringifyJson(changes) === stringifyJson(toDraft)) return [`${heading}, as above.`];
+  return [`${heading}:`, ...changes.map((change) => indent(describeChange(change), 2))];
+}
+
 function describe(plan: Plan): string {
   const { file, id, changes, problems } = plan;
   const summary = { create: 'new', update: count(changes.length, 'change'), none: 'unchanged' }[actionOf(plan)];
-  const details = [...changes.map(describeChange), ...file.notes.map(printable), ...problems.map(formatFinding)].map(
-    (text) => indent(text, 2),
-  );
+  const details = [
+    ...changes.map(describeChange),
+    ...describeRelease(plan),
+    ...file.notes.map(printable),
+    ...problems.map(formatFinding),
+  ].map((text) => indent(text, 2));
   return [paint('bold', `${id} (${file.source.file}): ${summary}`), ...details].join('\n');
 }
 
@@ -57,9 +71,9 @@ function recordId({ file: { source }, id }: Plan): void {
   writeFileSync(source.file, applyEdits(source.text, edits));
 }
 
-/** A published draft lives on as its version. Any other may hold edits from the console that exist nowhere else. */
+/** A draft that is live is kept as its version. Any other may hold edits from the console that exist nowhere else. */
 function keepUnpublished(remote: Workflow, state: string): void {
-  if (!needsVersion(remote)) return;
+  if (remote.unpublishedChanges === 0) return;
   const { id, draft } = remote;
   const text = stringifyJson(withoutSecrets({ id, ...draft }, typedSecrets(draft)), 2);
   console.error(`The unpublished draft of ${id} is kept as ${new State(state).keepReplaced(id, text)}`);
@@ -69,10 +83,6 @@ async function sendDraft(api: Api, plan: Plan, options: Options): Promise<Workfl
   const { id, draft, remote, changes, file } = plan;
   if (file.id === undefined) recordId(plan);
   if (!remote) return api.call('POST', '/workflows', { body: { id, ...draft } });
-  // An app that was just pushed may have given it an unpublished change. It keeps the tag that the plan was made from.
-  if (changes.length === 0 && appIdsIn(draft).length > 0) {
-    return { ...(await api.call<Workflow>('GET', `/workflows/${id}`)), etag: remote.etag };
-  }
   if (changes.length === 0) return remote;
   keepUnpublished(remote, options.state);
   // If-Match: what is replaced is what the difference showed.
@@ -82,13 +92,12 @@ async function sendDraft(api: Api, plan: Plan, options: Options): Promise<Workfl
 /** Every draft first, since workflows may refer to each other in a ring. Gives the versions made, by id. */
 async function apply(api: Api, plans: Plan[], options: Options): Promise<Map<string, number>> {
   const sent = await pMap(plans, (plan) => sendDraft(api, plan, options), SEVERAL_AT_ONCE);
-  const drafts = new Map(sent.filter(needsVersion).map(({ id, etag }) => [id, etag]));
+  const drafts = new Map(sent.map((workflow) => [workflow.id, workflow]));
   const versions = new Map<string, number>();
-  const publish = async ({ id }: Plan): Promise<void> => {
-    const etag = drafts.get(id);
-    if (!etag) return;
-    const sending = { body: { message: options.message }, headers: { 'if-match': etag } };
-    const { version } = await api.call<Published>('POST', `/workflows/${id}/publish`, sending);
+  const publish = async ({ id, release }: Plan): Promise<void> => {
+    const draft = drafts.get(id);
+    if (!draft || !release || !isDue(release)) return;
+    const version = await publishRelease(api, draft, release, options.message);
     versions.set(id, version);
     if (!options.json) console.log(`Published ${id} as version ${version}.`);
   };
@@ -114,7 +123,7 @@ export async function push(paths: string[], options: Options): Promise<void> {
   refuseErrors([...appFiles, ...files].flatMap((file) => file.findings()));
   const { api, environment } = connectTo(dirname((files[0] ?? appFiles[0])?.source.file ?? '.'), options);
   const { plans: appPlans, apps } = await planApps(api, appFiles, files);
-  const plans = await planPush(api, files, environment, apps);
+  const plans = await planPush(api, files, environment, apps, options.publish);
   // A draft may wait for a credential set that the deployment lacks. A version can't.
   if (options.publish) refuseErrors(plans.flatMap(({ problems }) => problems));
 
@@ -122,12 +131,13 @@ export async function push(paths: string[], options: Options): Promise<void> {
   if (!options.dryRun) await pMap(appPlans, (plan) => sendApp(api, plan, options.state), SEVERAL_AT_ONCE);
   const versions = options.dryRun ? undefined : await apply(api, plans, options);
   const workflows = plans.map((plan) => {
-    const { id, file, changes, problems } = plan;
+    const { id, file, changes, release, problems } = plan;
     return {
       id,
       file: file.source.file,
       action: actionOf(plan),
       changes,
+      ...(release && { release }),
       problems,
       notes: file.notes,
       published: versions?.get(id) ?? null,

@@ -1,5 +1,6 @@
 // Secrets belong in the vault. These are the places where one typed into a definition can be recognised.
 import { MASK } from '../../engine/secrets/mask.ts';
+import type { Change } from '../../language/definition/changes.ts';
 import { isObject, type Json, mapLeaves } from '../../language/json/json.ts';
 import { pointer } from '../../language/json/pointer.ts';
 
@@ -43,4 +44,14 @@ export function hideSecrets(line: string): string {
 
 export function withoutSecrets(value: Json, secrets: TypedSecret[]): Json {
   return mapLeaves(value, (leaf) => (secrets.some((secret) => secret.value === leaf) ? MASK : leaf));
+}
+
+/** Changes that can be printed. `sides` are the definitions and apps that they were found in. */
+export function maskedChanges(changes: Change[], sides: Json[]): Change[] {
+  const secrets = sides.flatMap((side) => typedSecrets(side));
+  return changes.map((change) => ({
+    ...change,
+    ...(change.before !== undefined && { before: withoutSecrets(change.before, secrets) }),
+    ...(change.after !== undefined && { after: withoutSecrets(change.after, secrets) }),
+  }));
 }

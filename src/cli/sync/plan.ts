@@ -11,9 +11,10 @@ import type { JsonObject } from '../../language/json/json.ts';
 import { type Api, SEVERAL_AT_ONCE } from '../api.ts';
 import { InvalidSource } from '../errors.ts';
 import { type Finding, isError } from '../sources/findings.ts';
-import { typedSecrets, withoutSecrets } from '../sources/typed-secrets.ts';
+import { maskedChanges } from '../sources/typed-secrets.ts';
 import type { WorkflowFile } from '../sources/workflow-file.ts';
 import { type Environment, forEnvironment } from './environments.ts';
+import { planRelease, type Release } from './release.ts';
 
 export interface Plan {
   file: WorkflowFile;
@@ -23,6 +24,8 @@ export interface Plan {
   remote: Workflow | null;
   /** With typed secrets masked, so that they can be printed. */
   changes: Change[];
+  /** Null unless the push is to publish. */
+  release: Release | null;
   /** What the validator says, knowing the deployment's workflows, apps and credential sets. */
   problems: Finding[];
 }
@@ -30,15 +33,6 @@ export interface Plan {
 /** These two describe the file, not the workflow. */
 export function draftOf({ id: _id, $schema: _schema, ...draft }: JsonObject): JsonObject {
   return draft;
-}
-
-function printableChanges(before: JsonObject | null, after: JsonObject): Change[] {
-  const secrets = [...typedSecrets(before), ...typedSecrets(after)];
-  return diffDefinitions(before, after).map((change) => ({
-    ...change,
-    ...(change.before !== undefined && { before: withoutSecrets(change.before, secrets) }),
-    ...(change.after !== undefined && { after: withoutSecrets(change.after, secrets) }),
-  }));
 }
 
 /** By id, each after those that it starts, so that a parent is never live before its child. */
@@ -85,6 +79,7 @@ export async function planPush(
   files: WorkflowFile[],
   environment: Environment,
   apps: App[],
+  publishing = false,
 ): Promise<Plan[]> {
   const ordered = inOrder(files);
   const [workflows, credentialSets] = await Promise.all([
@@ -95,8 +90,10 @@ export async function planPush(
   const plan = async ([id, file]: [string, WorkflowFile]): Promise<Plan> => {
     const remote = await api.find<Workflow>(`/workflows/${id}`);
     const draft = forEnvironment(draftOf(file.draft), id, environment);
-    const changes = printableChanges(remote && draftOf(remote.draft), draft);
-    return { file, id, draft, remote, changes, problems: file.findings(context) };
+    const before = remote && draftOf(remote.draft);
+    const changes = maskedChanges(diffDefinitions(before, draft), [before, draft]);
+    const release = publishing ? await planRelease(api, remote, draft, apps) : null;
+    return { file, id, draft, remote, changes, release, problems: file.findings(context) };
   };
   return pMap(ordered, plan, SEVERAL_AT_ONCE);
 }

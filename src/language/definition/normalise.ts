@@ -135,10 +135,13 @@ function normaliseStep(input: JsonObject, context: Context): JsonObject {
 }
 
 /** Steps that are uploaded to a workflow with this `onUndefined`. `notes` says what was recognised as an export's. */
-export function normaliseSteps(steps: Json, newId: () => string, onUndefined?: Json): { steps: Json; notes: string[] } {
+export function normaliseSteps(
+  steps: JsonObject[],
+  newId: () => string,
+  onUndefined?: Json,
+): { steps: JsonObject[]; notes: string[] } {
   const context: Context = { newId, notes: [], uploaded: true, onUndefined };
-  if (!Array.isArray(steps)) return { steps, notes: [] };
-  return { steps: steps.map((step) => (isObject(step) ? normaliseStep(step, context) : step)), notes: context.notes };
+  return { steps: steps.map((step) => normaliseStep(step, context)), notes: context.notes };
 }
 
 /** A whole definition. Here an unknown action type is recognised only in a step that bears the marks of an export. */

@@ -50,7 +50,8 @@ function objectOf(value: Json, what: string, code: Code): JsonObject {
   throw new Failure(code, `"${what}" must be an object of names and values.`);
 }
 
-function header(name: string, value: Json): [string, string] {
+/** With its name in lower case. */
+export function checkedHeader(name: string, value: Json): [string, string] {
   const text = toText(value);
   if (!TOKEN.test(name)) {
     throw new Failure('invalid_header', `"${name}" can't be a header's name. Use letters, digits and hyphens.`);
@@ -63,7 +64,7 @@ function header(name: string, value: Json): [string, string] {
 
 function headersOf(filled: Json): Record<string, string> {
   const given = Object.entries(objectOf(filled, 'headers', 'invalid_header')).filter(([, value]) => value !== null);
-  return Object.fromEntries(given.map(([name, value]) => header(name, value)));
+  return Object.fromEntries(given.map(([name, value]) => checkedHeader(name, value)));
 }
 
 export function compileHeaders(headers: Json | undefined): Template<Record<string, string>> {

@@ -35,7 +35,7 @@ function kept(workflow: string): SQL | undefined {
 /**
  * Makes the next version from the draft. One statement draws the number and copies the draft, and only if that is
  * still the draft in `row`, which is the one that was validated. Otherwise the result is undefined.
- * `apps` is what the draft uses of apps, as it was validated.
+ * `apps` is what the draft uses of apps, as it was validated. If `live` is given, that must still be the live version.
  */
 export async function publishDraft(
   env: Env,
@@ -43,17 +43,22 @@ export async function publishDraft(
   origin: string,
   { author, message }: Byline = { author: null, message: null },
   apps?: FrozenApps,
+  live?: number | null,
 ): Promise<number | undefined> {
   // Joined as text, so that the draft's numbers keep their digits. A draft has a name, so the comma follows something.
   const ending = apps && `,"apps":${stringifyJson(apps)}}`;
   const definition = ending ? sql`substr(draft, 1, length(draft) - 1) || ${ending}` : sql`draft`;
+  const stillLive =
+    live === undefined
+      ? undefined
+      : sql`(select max(number) from versions where workflow = ${row.id} and state = 'ready') is ${live}`;
   const [made] = await changeWorkflow(env, row.id, (db) =>
     db.all<{ number: number }>(sql`
       insert into versions (workflow, uid, number, state, created, origin, credentials, starts, format, definition,
         author, message, inbox)
       select id, uid, ${nextVersionNumber(row.id)}, 'ready', ${env.clock.now()}, ${origin}, credentials, starts, format, ${definition},
         ${author && JSON.stringify(author)}, ${message}, ${inboxOf(parseJson(row.draft))}
-      from workflows where ${unchanged(row)}
+      from workflows where ${and(unchanged(row), stillLive)}
       returning number`),
   );
   return made?.number;
@@ -64,6 +69,11 @@ export function listVersions(env: Env, workflow: string): Promise<VersionRow[]> 
   return query(env.CATALOG, (db) =>
     db.select(COLUMNS).from(versions).where(kept(workflow)).orderBy(desc(versions.number)),
   );
+}
+
+/** The one that a start would get, from a list that has the newest first. */
+export function liveVersionIn(rows: VersionRow[]): number | null {
+  return rows.find(({ state }) => state === 'ready')?.number ?? null;
 }
 
 /** A version that names another workflow. `current` says that new instances run it. */
