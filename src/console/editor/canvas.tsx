@@ -18,14 +18,16 @@ interface CanvasProps {
 }
 
 export function Canvas({ tab, shown, selected }: CanvasProps): ReactNode {
-  const { session, draft, problems, addKey, addAction } = useEditor();
+  const { session, workflow, draft, problems, addKey, addAction } = useEditor();
   const isAdmin = useIsAdmin();
   const editing = useMemo(
     () => (isAdmin ? graphEditing(session, { addKey, addAction }) : undefined),
     [isAdmin, session, addKey, addAction],
   );
   const testing = useQueryParam('test') !== '';
-  const run = useInstance(useTestInstanceId()).data;
+  const tested = useInstance(useTestInstanceId()).data;
+  // After a `move`, its path is through the steps of another workflow.
+  const run = tested?.workflow === workflow.id ? tested : undefined;
 
   if (shown.size === 0 && tab === 'unassigned') {
     return (

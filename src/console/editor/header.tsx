@@ -7,7 +7,7 @@ import { useGet, useIsAdmin } from '../api/queries.ts';
 import { alertLink } from '../home/alert-link.ts';
 import { WorkflowStatus } from '../home/workflow-status.tsx';
 import { textAt } from '../json/pointers.ts';
-import { lastTestOf } from '../testing/last-test.ts';
+import { testToReopen } from '../testing/last-test.ts';
 import { Badge } from '../ui/badge.tsx';
 import { Button, IconButton } from '../ui/button.tsx';
 import { useWindowEvent } from '../ui/events.ts';
@@ -19,16 +19,15 @@ import { Publish } from './publish.tsx';
 export function Header(): ReactNode {
   const { draft, workflow } = useEditor();
   return (
-    <header className="bar top-bar">
+    <header className="bar top-bar editor-bar">
       <Link href="/" className="muted crumb">
         Workflows
       </Link>
-      <ChevronRight className="muted" />
+      <ChevronRight className="muted crumb" />
       <h1 className="clip">{textAt(draft.name) || workflow.name}</h1>
       <WorkflowStatus workflow={workflow} />
       <FiringAlerts workflow={workflow.id} />
-      <span className="grow" />
-      {useIsAdmin() ? <Actions /> : <Badge>Read only</Badge>}
+      <div className="row editor-actions">{useIsAdmin() ? <Actions /> : <Badge>Read only</Badge>}</div>
     </header>
   );
 }
@@ -75,7 +74,7 @@ function Actions(): ReactNode {
       <Button
         icon={Play}
         aria-pressed={testing}
-        onClick={() => show({ test: testing ? null : (lastTestOf(workflow.id).instance ?? 'new') })}
+        onClick={() => show({ test: testing ? null : testToReopen(workflow.id) })}
       >
         Test
       </Button>
@@ -92,7 +91,7 @@ function SaveState(): ReactNode {
   return (
     <span className="row muted small save-state" role="status">
       <Icon className={Icon === LoaderCircle ? 'spin' : undefined} />
-      {text}
+      <span className={text === 'Not saved' ? undefined : 'roomy-label'}>{text}</span>
     </span>
   );
 }

@@ -10,23 +10,22 @@ import {
   Search,
   Settings2,
   TriangleAlert,
-  Upload,
   Zap,
 } from 'lucide-react';
-import { type ReactNode, useState } from 'react';
+import type { ReactNode } from 'react';
 import { Link } from 'wouter';
-import { isObject, stringifyJson } from '../../language/json/json.ts';
-import { useAction, useIsAdmin } from '../api/queries.ts';
+import { stringifyJson } from '../../language/json/json.ts';
+import { useIsAdmin } from '../api/queries.ts';
 import { listAt } from '../json/pointers.ts';
-import { parseTyped } from '../json/typed.ts';
 import { Button, IconButton } from '../ui/button.tsx';
-import { Dialog } from '../ui/dialog.tsx';
-import { pickFiles, saveFile } from '../ui/files.ts';
+import { saveFile } from '../ui/files.ts';
 import { count } from '../ui/format.tsx';
 import { toast } from '../ui/toast.tsx';
 import { setQuery, useQueryParam } from '../ui/url.ts';
 import { AddStepDialog } from './add-dialogs.tsx';
 import { openPanel, type Panel, show, useEditor, workflowLink } from './context.ts';
+import { RemoveFirstStepDialog } from './first-step.tsx';
+import { UploadSteps } from './upload-steps.tsx';
 
 export type Tab = 'active' | 'unassigned' | 'logs';
 
@@ -50,8 +49,8 @@ export function Toolbar({ tab, active, unassigned }: { tab: Tab; active: number;
         </Link>
       </nav>
       {isAdmin && (
-        <Button look="quiet" icon={Plus} onClick={() => show({ dialog: 'step' })}>
-          Add step
+        <Button look="quiet" icon={Plus} aria-label="Add step" onClick={() => show({ dialog: 'step' })}>
+          <span className="roomy-label">Add step</span>
         </Button>
       )}
       <PanelButton panel="steps" icon={Search} label="Find step" />
@@ -62,12 +61,13 @@ export function Toolbar({ tab, active, unassigned }: { tab: Tab; active: number;
       <PanelButton panel="properties" icon={Settings2} label="Properties" />
       <span className="divider" />
       <LockButton disabled={!isAdmin} />
-      {isAdmin && <UploadButton />}
+      {isAdmin && <UploadSteps />}
       <IconButton
         icon={Download}
         label="Download steps"
         onClick={() => saveFile(`${workflow.id}.steps.json`, `${stringifyJson(listAt(draft.steps), 2)}\n`)}
       />
+      {dialog === 'remove-first' && isAdmin && <RemoveFirstStepDialog onClose={() => setQuery({ dialog: null })} />}
       {dialog === 'step' && isAdmin && <AddStepDialog onClose={() => setQuery({ dialog: null })} />}
     </div>
   );
@@ -117,38 +117,4 @@ function LockButton({ disabled }: { disabled: boolean }): ReactNode {
   }
   const label = locked ? 'Locked: a start needs an API key' : 'Unlocked: anyone can start it';
   return <IconButton icon={locked ? Lock : LockOpen} label={label} disabled={disabled} onClick={toggle} />;
-}
-
-function UploadButton(): ReactNode {
-  const { session } = useEditor();
-  const { run, busy } = useAction();
-  const [notes, setNotes] = useState<string[]>([]);
-  async function upload(file: File): Promise<void> {
-    const given = parseTyped(await file.text());
-    // A whole definition, or one step, is as clear as a list.
-    const steps = isObject(given) ? (given.steps ?? [given]) : given;
-    setNotes(await session.upload(steps));
-    toast(`Uploaded ${count(listAt(steps).length, 'step')}.`);
-  }
-  return (
-    <>
-      <IconButton
-        icon={Upload}
-        label="Upload steps"
-        busy={busy}
-        onClick={() => pickFiles({ accept: '.json' }).then(([file]) => file && run(() => upload(file)))}
-      />
-      {notes.length > 0 && (
-        <Dialog title="What the upload changed" onClose={() => setNotes([])}>
-          <ul className="list">
-            {[...new Set(notes)].map((note) => (
-              <li key={note} className="break">
-                {note}
-              </li>
-            ))}
-          </ul>
-        </Dialog>
-      )}
-    </>
-  );
 }

@@ -5,7 +5,7 @@ import { waitSummary } from '../../language/actions/execute.ts';
 import { type Edge, initialStepId } from '../../language/definition/reads.ts';
 import type { JsonObject } from '../../language/json/json.ts';
 import type { Problem } from '../../language/validate/validate.ts';
-import { objectAt } from '../json/pointers.ts';
+import { objectAt, parentOf, textAt } from '../json/pointers.ts';
 import { partHolding } from '../parts/parts.ts';
 import { asDefinition, edgesOf, type Place, placeOf, stepsById, titleOf } from '../parts/steps.ts';
 import { joinsOf, linesInto } from './joins.ts';
@@ -13,6 +13,7 @@ import { type Box, layOut, type Shape } from './layout.ts';
 import { cardSize, exitOffset, labelWidth, STUB_SIZE } from './measure.ts';
 import type { JoinEdge, JoinNode, KeyEdge, Marks, StepNode, StubNode } from './model.ts';
 import { type Route, routeEdges } from './routes.ts';
+import { runMarks } from './run-marks.ts';
 
 export interface Picture {
   definition: JsonObject;
@@ -35,6 +36,11 @@ function edgeText(step: JsonObject, { kind, name, path }: Edge): string {
   return kind === 'error' ? 'on error' : kind === 'ifPast' ? 'if past' : name;
 }
 
+/** The group of the key that makes this edge, or empty text. */
+function groupOf(step: JsonObject, { path }: Edge): string {
+  return path.includes('/nextStep/') ? textAt(step, `${parentOf(path)}/group`) : '';
+}
+
 function problemsByStep({ definition, problems = [] }: Picture): Map<string, Marks['problems']> {
   const byStep = new Map<string, Marks['problems']>();
   for (const { path, severity } of problems) {
@@ -45,16 +51,6 @@ function problemsByStep({ definition, problems = [] }: Picture): Map<string, Mar
     byStep.set(place.step, marks);
   }
   return byStep;
-}
-
-function runMarks(run: InstanceView | undefined, id: string): Pick<Marks, 'run' | 'runs'> {
-  if (!run) return { run: null, runs: 0 };
-  const runs = run.path.steps.find(({ step }) => step === id)?.runs ?? 0;
-  if ((run.status === 'failed' || run.status === 'paused') && [run.error?.step, run.error?.branchStep].includes(id))
-    return { run: 'failed', runs };
-  if (run.status === 'running' && run.progress?.step === id) return { run: 'running', runs };
-  if (runs > 0) return { run: 'ran', runs };
-  return { run: [...run.keys, ...run.timers].some(({ step }) => step === id) ? 'waiting' : 'unreached', runs };
 }
 
 function arrange(shape: Shape): { boxes: Map<string, Box>; routes: Route[] } {
@@ -82,7 +78,7 @@ export function useElements(picture: Picture, editable: boolean): Elements {
   const steps = stepsById(definition);
   const drawn = [...steps].filter(([id]) => shown.has(id));
   const links = drawn.flatMap(([from, step]) =>
-    edgesOf(step).map((edge) => ({ from, edge, text: edgeText(step, edge) })),
+    edgesOf(step).map((edge) => ({ from, edge, text: edgeText(step, edge), group: groupOf(step, edge) })),
   );
   const stubs = [...new Set(links.map(({ edge }) => edge.to))].filter((id) => !shown.has(id));
   const joins = new Map(joinsOf(new Map(drawn)).map((join) => [join.id, join]));
@@ -95,11 +91,11 @@ export function useElements(picture: Picture, editable: boolean): Elements {
       ...[...stubs, ...joins.keys()].map((id) => ({ id, ...STUB_SIZE })),
     ],
     edges: [
-      ...links.map(({ from, edge, text }) => ({
+      ...links.map(({ from, edge, text, group }) => ({
         from,
         to: edge.to,
         exit: exitOffset(edge.path, widthOf(from)),
-        labelWidth: labelWidth(text),
+        labelWidth: labelWidth(text, group),
       })),
       ...joining.map(({ from, join }) => ({ from, to: join.id, exit: widthOf(from) / 2, labelWidth: 0 })),
     ],
@@ -119,11 +115,11 @@ export function useElements(picture: Picture, editable: boolean): Elements {
     const marks = { first: id === first, selected: part, problems: problems.get(id) ?? {}, ...runMarks(run, id) };
     return { ...frame, type: 'step', data: { step, marks } };
   });
-  const edges = links.map(({ from, edge, text }, index): KeyEdge => {
+  const edges = links.map(({ from, edge, text, group }, index): KeyEdge => {
     const { path, label } = routes[index] ?? { path: '', label: { x: 0, y: 0 } };
     const key = edge.path.includes('/nextStep/') ? edge.name : null;
     const taken = run ? run.path.edges.some((one) => one.from === from && one.to === edge.to && one.key === key) : null;
-    const data = { from, edge, text, path, ...label, taken };
+    const data = { from, edge, text, group, path, ...label, taken };
     return { id: `${from}${edge.path}`, type: 'key', source: `step:${from}`, target: `step:${edge.to}`, data };
   });
   const joined = joining.map(({ from, join, end }, index): JoinEdge => {

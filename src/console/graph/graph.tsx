@@ -5,11 +5,11 @@ import type { Place } from '../parts/steps.ts';
 import { IconButton } from '../ui/button.tsx';
 import { type Picture, useElements } from './elements.ts';
 import { ArrowHead, JoinLine, KeyLine } from './key-edge.tsx';
-import type { Box } from './layout.ts';
-import { partSpan } from './measure.ts';
-import { GraphActions, type GraphEditing } from './model.ts';
+import { type Box, LABEL_HEIGHT } from './layout.ts';
+import { labelWidth, partSpan } from './measure.ts';
+import { GraphActions, type GraphEditing, type KeyEdge } from './model.ts';
 import { JoinCard, StepCard, StubCard } from './step-card.tsx';
-import { openingView, revealing, revealingWidth } from './viewport.ts';
+import { openingView, revealing, revealingWidth, zoomingTo } from './viewport.ts';
 
 const NODE_TYPES = { step: StepCard, stub: StubCard, join: JoinCard };
 const EDGE_TYPES = { key: KeyLine, join: JoinLine };
@@ -34,6 +34,11 @@ export function Graph(props: GraphProps): ReactNode {
   );
 }
 
+function labelBox({ x, y, text, group }: NonNullable<KeyEdge['data']>): Box {
+  const width = labelWidth(text, group);
+  return { x: x - width / 2, y: y - LABEL_HEIGHT / 2, width, height: LABEL_HEIGHT };
+}
+
 function Canvas(props: GraphProps): ReactNode {
   const { nodes, edges, boxes } = useElements(props, props.editing !== undefined);
   const flow = useReactFlow();
@@ -48,19 +53,26 @@ function Canvas(props: GraphProps): ReactNode {
   const selectedBox = props.selected ? boxes.get(props.selected.step) : undefined;
   const part = partSpan(props.selected?.part ?? '');
   const selection = selectedBox ? [selectedBox, { ...selectedBox, x: selectedBox.x + part.x, width: part.width }] : [];
-  const revealSelected = useEffectEvent(() => {
+  const revealedStep = useRef<string>(undefined);
+  const revealSelected = useEffectEvent((at: string | undefined) => {
     const size = frame.current?.getBoundingClientRect();
-    if (size) reveal(selection, revealingWidth([...boxes.values()], flow.getViewport(), size));
+    // Someone who zooms out while they edit a step stays zoomed out.
+    const isNew = revealedStep.current !== props.selected?.step;
+    revealedStep.current = at && props.selected?.step;
+    if (!size || !selectedBox) return;
+    const view = revealingWidth([...boxes.values()], flow.getViewport(), size);
+    reveal(selection, isNew ? zoomingTo(selectedBox, view, size) : view);
   });
   const open = useEffectEvent(() => {
     if (!frame.current) return;
     const first = nodes.find((node) => node.type === 'step' && node.data.marks.first) ?? nodes[0];
     const firstBox = first && { ...first.position, width: first.width ?? 0, height: first.height ?? 0 };
-    reveal(selection, openingView([...boxes.values()], firstBox, frame.current.getBoundingClientRect()));
+    const labels = edges.flatMap((edge) => (edge.type === 'key' && edge.data ? labelBox(edge.data) : []));
+    reveal(selection, openingView([...boxes.values(), ...labels], firstBox, frame.current.getBoundingClientRect()));
   });
   const framing = flow.viewportInitialized ? `${props.framing}` : null;
   const selectedAt = selectedBox && JSON.stringify(selection);
-  useEffect(() => void (selectedAt && revealSelected()), [selectedAt]);
+  useEffect(() => revealSelected(selectedAt), [selectedAt]);
   useEffect(() => void (framing && open()), [framing]);
 
   /** The keyboard can reach what is out of sight, so the view follows it. */

@@ -1,5 +1,5 @@
 import { EdgeLabelRenderer, type EdgeProps } from '@xyflow/react';
-import { CircleAlert, Clock, CornerDownRight, GitFork, KeyRound, type LucideIcon, Plug, X } from 'lucide-react';
+import { CircleAlert, Clock, CornerDownRight, GitFork, KeyRound, Link2, type LucideIcon, Plug, X } from 'lucide-react';
 import { type ReactNode, use } from 'react';
 import type { Edge } from '../../language/definition/reads.ts';
 import { partHolding } from '../parts/parts.ts';
@@ -19,7 +19,7 @@ const LOOKS: Record<Edge['kind'], { noun: string; icon: LucideIcon; tone: Tone }
 export function KeyLine({ data }: EdgeProps<KeyEdge>): ReactNode {
   const { select, editing } = use(GraphActions);
   if (!data) return null;
-  const { from, edge, text, path, x, y, taken } = data;
+  const { from, edge, text, group, path, x, y, taken } = data;
   const { noun, icon: Icon, tone } = LOOKS[edge.kind];
   const shown = taken && edge.kind !== 'error' ? 'green' : tone;
   return (
@@ -47,6 +47,15 @@ export function KeyLine({ data }: EdgeProps<KeyEdge>): ReactNode {
             <Icon />
             <span className="clip">{text}</span>
           </button>
+          {group && (
+            <span
+              className="key-group"
+              title={`In the group "${group}". The first of its keys to be used cancels the others.`}
+            >
+              <Link2 role="img" aria-label="Group" />
+              <span className="clip">{group}</span>
+            </span>
+          )}
           {editing && (
             <button
               type="button"

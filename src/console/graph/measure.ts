@@ -39,6 +39,6 @@ export function partSpan(part: string): { x: number; width: number } {
   return { x: Math.max(0, exitOffset(part, COLUMN) - COLUMN / 2), width: COLUMN };
 }
 
-export function labelWidth(text: string): number {
-  return Math.min(text.length * 6.5, 140) + 58;
+export function labelWidth(text: string, group: string): number {
+  return Math.min(text.length * 6.5, 140) + 58 + (group ? Math.min(group.length * 6.5, 70) + 34 : 0);
 }

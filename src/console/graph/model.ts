@@ -12,8 +12,22 @@ export interface Marks {
   selected: string | null;
   /** By part. */
   problems: Record<string, Problem['severity']>;
-  run: 'ran' | 'failed' | 'running' | 'waiting' | 'unreached' | null;
+  /** Null when no instance is shown. `stopped` is a step that an `end` elsewhere cut short. */
+  run:
+    | 'ran'
+    | 'failed'
+    | 'running'
+    | 'waiting'
+    | 'paused'
+    | 'unfinished'
+    | 'cancelled'
+    | 'stopped'
+    | 'awaited'
+    | 'unreached'
+    | null;
   runs: number;
+  /** How many of the runs left their failure to an `onError` step. */
+  failures: number;
 }
 
 export type StepNode = Node<{ step: JsonObject; marks: Marks }, 'step'>;
@@ -21,7 +35,7 @@ export type StubNode = Node<{ step: string; title: string; missing: boolean }, '
 export type JoinNode = Node<{ place: Place; text: string }, 'join'>;
 export type JoinEdge = FlowEdge<{ path: string; taken: boolean | null }, 'join'>;
 export type KeyEdge = FlowEdge<
-  { from: string; edge: Edge; text: string; path: string; x: number; y: number; taken: boolean | null },
+  { from: string; edge: Edge; text: string; group: string; path: string; x: number; y: number; taken: boolean | null },
   'key'
 >;
 

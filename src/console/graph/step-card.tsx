@@ -91,16 +91,19 @@ export function JoinCard({ data }: NodeProps<JoinNode>): ReactNode {
 }
 
 const RUN_BADGES = {
-  failed: STATUSES.failed,
-  running: STATUSES.running,
-  waiting: { ...STATUSES.waiting, label: 'Awaited' },
+  ...STATUSES,
   ran: { ...STATUSES.completed, label: 'Ran' },
+  awaited: { ...STATUSES.waiting, label: 'Awaited' },
+  unfinished: { ...STATUSES.waiting, label: 'Unfinished' },
+  stopped: { ...STATUSES.cancelled, label: 'Stopped' },
 };
 
-function RunBadge({ marks: { run, runs } }: { marks: Marks }): ReactNode {
+function RunBadge({ marks: { run, runs, failures } }: { marks: Marks }): ReactNode {
   if (!run || run === 'unreached') return null;
   const { label, ...look } = RUN_BADGES[run];
-  return <Badge {...look}>{run === 'ran' && runs > 1 ? `${label} ${runs.toLocaleString('en')}×` : label}</Badge>;
+  const [all, failed] = [runs.toLocaleString('en'), failures.toLocaleString('en')];
+  const often = run === 'ran' ? ` ${all}×` : run === 'failed' && failures > 0 ? ` ${failed} of ${all}` : '';
+  return <Badge {...look}>{runs > 1 ? label + often : label}</Badge>;
 }
 
 function Choose({ step, marks, part, children }: PartProps & { children: ReactNode }): ReactNode {

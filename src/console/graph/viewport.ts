@@ -40,3 +40,12 @@ export function revealingWidth(boxes: Box[], view: Viewport, frame: Size): Viewp
   const bounds = boundsOf(boxes);
   return bounds.width * view.zoom > frame.width - MARGIN * 2 ? view : { ...view, x: revealing(bounds, view, frame).x };
 }
+
+/** If the cards are too small to read, zooms in on this one. Otherwise the view stays as it is. */
+export function zoomingTo(box: Box, view: Viewport, frame: Size): Viewport {
+  if (view.zoom >= READABLE_ZOOM) return view;
+  const fit = Math.min(1, (frame.width - MARGIN * 2) / box.width, (frame.height - MARGIN * 2) / box.height);
+  const zoom = Math.max(fit, READABLE_ZOOM);
+  const [x, y] = [box.x + box.width / 2, box.y + box.height / 2];
+  return { zoom, x: frame.width / 2 - x * zoom, y: frame.height / 2 - y * zoom };
+}

@@ -1,20 +1,17 @@
-import { useMutation } from '@tanstack/react-query';
 import { Play, X } from 'lucide-react';
-import { type ReactNode, useState } from 'react';
+import type { ReactNode } from 'react';
 import { Link } from 'wouter';
 import type { InstanceView, TestResult } from '../../api/shapes.ts';
-import { stringifyJson } from '../../language/json/json.ts';
 import { call, hasCode } from '../api/client.ts';
+import { useAction } from '../api/queries.ts';
 import { openPanel, select, useEditor } from '../editor/context.ts';
 import { InstanceFailure, StreamProgress } from '../instances/condition.tsx';
 import { Keys } from '../instances/keys.tsx';
 import { ReplyView } from '../instances/reply.tsx';
 import { InstanceStatus, instanceLink } from '../instances/status.tsx';
 import { useInstance } from '../instances/use-instance.ts';
-import { JsonBox } from '../json/json-box.tsx';
 import { JsonTree } from '../json/json-tree.tsx';
 import { objectAt } from '../json/pointers.ts';
-import { parseTyped } from '../json/typed.ts';
 import { Log } from '../logs/log.tsx';
 import { MocksNotice } from '../mocks/mocks-notice.tsx';
 import { Button, IconButton } from '../ui/button.tsx';
@@ -23,60 +20,51 @@ import { Section } from '../ui/page.tsx';
 import { Splitter } from '../ui/splitter.tsx';
 import { ErrorNotice } from '../ui/states.tsx';
 import { setQuery } from '../ui/url.ts';
-import { keepLastTest, lastTestOf, useTestInstanceId } from './last-test.ts';
-import { samplePayload } from './sample-payload.ts';
+import { keepLastTest, useTestInstanceId } from './last-test.ts';
+import { testCallOf } from './test-call.ts';
+import { TestInputPane, useTestInput } from './test-input.tsx';
 
 /** After this the dock follows the instance, so that a long run shows its progress. */
 const WAIT_SECONDS = 8;
 
 export function TestDock(): ReactNode {
   const { session, workflow, draft } = useEditor();
-  const [payload, setPayload] = useState(
-    () => lastTestOf(workflow.id).payload ?? stringifyJson(samplePayload(draft), 2),
-  );
+  const [input, changeInput] = useTestInput();
   const instance = useInstance(useTestInstanceId()).data;
-  const test = useMutation({
-    mutationFn: async () => {
-      const body = parseTyped(payload.trim() || '{}');
-      // A level that the author has chosen stands: it may be there to keep values out of logs.
-      const headers = { prefer: `wait=${WAIT_SECONDS}`, ...(!draft.logLevel && { 'workflow-log-level': 'debug' }) };
-      return session.whenSaved(() => call<TestResult>('POST', `${session.path}/test`, { body, headers }));
-    },
-    onSuccess: (result) => {
-      keepLastTest(workflow.id, { instance: result.instance });
-      if (new URLSearchParams(location.search).has('test')) setQuery({ test: result.instance });
-    },
-    onError: (error) => hasCode(error, 'invalid_workflow') && openPanel('problems'),
-    meta: { showsError: true },
-  });
-  useWindowEvent('keydown', ({ key, ctrlKey, metaKey }) => {
-    if (key === 'Enter' && (ctrlKey || metaKey) && !test.isPending && !document.querySelector(':modal')) test.mutate();
-  });
+  const test = useAction<TestResult>({ showsError: true });
 
-  function type(text: string): void {
-    setPayload(text);
-    keepLastTest(workflow.id, { payload: text });
+  async function runTest(): Promise<TestResult> {
+    // From here on, the last test's badge, path and log must not pass for this one's.
+    keepLastTest(workflow.id, { superseded: true });
+    setQuery({ test: 'new' });
+    const { search, body, headers } = testCallOf(input);
+    headers.prefer = `wait=${WAIT_SECONDS}`;
+    // A level that the author has chosen stands: it may be there to keep values out of logs.
+    if (!draft.logLevel) headers['workflow-log-level'] = 'debug';
+    try {
+      const path = `${session.path}/test${search}`;
+      const result = await session.whenSaved(() => call<TestResult>('POST', path, { body, headers }));
+      keepLastTest(workflow.id, { instance: result.instance, superseded: false });
+      if (new URLSearchParams(location.search).has('test')) setQuery({ test: result.instance });
+      return result;
+    } catch (error) {
+      if (hasCode(error, 'invalid_workflow')) openPanel('problems');
+      throw error;
+    }
   }
+
+  useWindowEvent('keydown', ({ key, ctrlKey, metaKey }) => {
+    if (key === 'Enter' && (ctrlKey || metaKey) && !document.querySelector(':modal')) test.run(runTest);
+  });
 
   const close = <IconButton icon={X} label="Close test" onClick={() => setQuery({ test: null })} />;
   return (
     <Splitter label="Test" className="dock" share={innerWidth < 1000 ? 50 : 38}>
-      <div className="pane">
-        <header className="bar">
-          <h2 className="grow">Payload</h2>
-          <Button
-            small
-            look="primary"
-            icon={Play}
-            title="Ctrl+Enter"
-            busy={test.isPending}
-            onClick={() => test.mutate()}
-          >
-            Run test
-          </Button>
-        </header>
-        <JsonBox fill label="Payload" schema={objectAt(draft.payloadSchema)} text={payload} onChange={type} />
-      </div>
+      <TestInputPane input={input} onChange={changeInput}>
+        <Button small look="primary" icon={Play} title="Ctrl+Enter" busy={test.busy} onClick={() => test.run(runTest)}>
+          Run test
+        </Button>
+      </TestInputPane>
       <section className="pane" aria-label="Response">
         <header className="bar">
           <h2>Response</h2>
@@ -91,7 +79,7 @@ export function TestDock(): ReactNode {
         <div className="scroll padded stack">
           <MocksNotice definition={draft} />
           <ErrorNotice error={test.error} />
-          {instance && !test.error && <Outcome key={instance.id} instance={instance} result={test.data} />}
+          {instance && !test.error && <Outcome key={instance.id} instance={instance} result={test.result} />}
           {!instance && !test.error && (
             <p className="muted">A test runs the draft for real: its requests and emails are sent.</p>
           )}

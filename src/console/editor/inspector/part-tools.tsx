@@ -6,8 +6,9 @@ import { partName, partNoun } from '../../parts/parts.ts';
 import { asDefinition, type Place, titleOf } from '../../parts/steps.ts';
 import { IconButton } from '../../ui/button.tsx';
 import { toast } from '../../ui/toast.tsx';
-import { select, useEditor } from '../context.ts';
+import { select, show, useEditor } from '../context.ts';
 import { freeStepId, indexOf, insertAfter, moveItem, pathOf, removePart } from '../draft/edits.ts';
+import { needsSuccessor } from '../first-step.tsx';
 
 export function PartTools({ place }: { place: Place }): ReactNode {
   const { session, draft } = useEditor();
@@ -27,6 +28,7 @@ export function PartTools({ place }: { place: Place }): ReactNode {
   }
 
   function remove(): void {
+    if (name === 'step' && needsSuccessor(draft, place.step)) return void show({ dialog: 'remove-first' });
     select(null);
     session.edit((current) => removePart(current, place));
     toast(`The ${noun} is removed. Undo brings it back.`);

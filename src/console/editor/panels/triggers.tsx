@@ -2,7 +2,7 @@ import { Plus, Zap } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
 import { Link } from 'wouter';
 import type { Page } from '../../../api/shapes.ts';
-import type { Json } from '../../../language/json/json.ts';
+import type { Json, JsonObject } from '../../../language/json/json.ts';
 import { call } from '../../api/client.ts';
 import { useGet, useIsAdmin } from '../../api/queries.ts';
 import { appendAt, listAt, setAt } from '../../json/pointers.ts';
@@ -17,6 +17,7 @@ import { useEditor, workflowLink } from '../context.ts';
 import { Fields } from '../forms/fields.tsx';
 import { ListField } from '../forms/lists.tsx';
 import { schemaAt } from '../forms/schemas.ts';
+import { useVersion } from '../use-version.ts';
 import { InboxSection } from './inbox.tsx';
 import { PanelFrame } from './panel.tsx';
 
@@ -46,6 +47,7 @@ export function Triggers(): ReactNode {
           <CopyLine text={workflow.startUrl} what="start URL" />
           <CopyLine text={`curl ${workflow.startUrl}${header} \\\n  -d '{}'`} what="curl command" />
         </Section>
+        <PublicForm />
         <Webhook />
         <InboxSection />
         <Schedules />
@@ -62,6 +64,34 @@ export function Triggers(): ReactNode {
         <Refusals />
       </div>
     </PanelFrame>
+  );
+}
+
+function hasPublicForm({ locked, page }: JsonObject): boolean {
+  return locked === false && Boolean(page);
+}
+
+function PublicForm(): ReactNode {
+  const { workflow, draft } = useEditor();
+  const live = useVersion(workflow.version);
+  const isLive = live ? hasPublicForm(live.definition) : false;
+  if (live === undefined || !(isLive || draft.page)) return null;
+  const open = (
+    <a className="link small" href={workflow.startUrl} target="_blank" rel="noreferrer">
+      Open the form
+    </a>
+  );
+  return (
+    <Section title="Public form" actions={isLive && open}>
+      {isLive && <CopyLine text={workflow.startUrl} what="form link" />}
+      <p className="hint">
+        {isLive
+          ? `Anyone with this link can fill in the form, which starts the workflow.${hasPublicForm(draft) ? '' : ' Publishing the draft will close it.'}`
+          : hasPublicForm(draft)
+            ? 'The draft has a form. Its link shows here once it is live.'
+            : 'The draft has a page, but nobody can open it while the workflow is locked.'}
+      </p>
+    </Section>
   );
 }
 
