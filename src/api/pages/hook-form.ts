@@ -1,12 +1,13 @@
 import { html, page } from './pages.ts';
 
 // A plain form can send neither PUT and DELETE nor headers. The same form within a second of the last press is the
-// second half of a double click, or a held Enter, and is not sent.
+// second half of a double tap, or a held Enter, and is not sent.
 const SCRIPT = `
 const form = document.querySelector('form');
 const button = document.querySelector('button');
 const output = document.querySelector('pre');
 let last = {};
+button.addEventListener('click', (event) => event.detail > 1 && event.preventDefault());
 form.addEventListener('submit', async (event) => {
   event.preventDefault();
   const { verb, headers, body } = Object.fromEntries(new FormData(form));
