@@ -264,3 +264,29 @@ describe('undo with two editors', () => {
     expect([tab.at(BODY), tab.state.refused]).toEqual([3, 'redo']);
   });
 });
+
+test('an edit that comes late goes to its part wherever that is, or nowhere if it is gone', () => {
+  const tab = new Tab(step('a', request('mine'), request('other')));
+  const key = tab.keyOf(`${ACTIONS}/0/auth`);
+  const choose = (name) => tab.editAt(key, (draft, path) => setAt(draft, path, name));
+  tab.receive((draft) => moveItem(draft, `${ACTIONS}/0`, 1));
+  expect(choose('shop')).toBe(true);
+  expect(tab.at(ACTIONS)).toEqual([request('other'), { ...request('mine'), auth: 'shop' }]);
+  tab.receive((draft) => setAt(draft, `${ACTIONS}/1`, undefined));
+  expect(choose('bank')).toBe(false);
+  expect(tab.at(ACTIONS)).toEqual([request('other')]);
+});
+
+test.each([
+  ['action', `${ACTIONS}/0`],
+  ['condition', '/steps/0/eval/0'],
+])('the text of a removed %s does not pass to its duplicate, and returns by Undo', (_noun, part) => {
+  const tab = new Tab(step('a', returns(1)));
+  tab.keys(BODY, '{half');
+  tab.edit((draft) => insertAfter(draft, part, valueAt(draft, part)));
+  tab.edit((draft) => setAt(draft, part, undefined));
+  tab.receive((draft) => ({ ...draft, name: 'Renamed' }));
+  expect([tab.state.unfinished.length, tab.state.stranded.length]).toEqual([0, 1]);
+  tab.undo();
+  expect(tab.state.unfinished).toMatchObject([{ path: BODY, text: '{half' }]);
+});

@@ -15,6 +15,8 @@ test('the graph shows where branches fork, and where they join', async () => {
   await page.getByRole('button', { name: 'Show all' }).click();
   await join.click();
   await textOf(panel(page)).toContain('Add branch');
+  await textOf(panel(page)).toMatch(/Branches\s+Branch name/);
+  await textOf(panel(page)).not.toMatch(/Keys|Key name/);
   const wires = (kind) => page.locator(`.wire[data-kind="${kind}"]`).count();
   expect([await wires('branch'), await wires('join')]).toEqual([2, 2]);
 });

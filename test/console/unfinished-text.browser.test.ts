@@ -252,3 +252,16 @@ test.each([
   await draftOf(id).toEqual({ name: 'Test', steps });
   expect(await button(page, 'Redo').isDisabled()).toBe(true);
 });
+
+test('a line that is pasted from a spreadsheet is stored without its line break', async () => {
+  const id = await api.draft(step('a', saves({ 'instance.n': 1 })));
+  const page = await open(`/workflows/${id}?${FIRST}`);
+  const input = field(panel(page), 'Value');
+  await input.press('ControlOrMeta+a');
+  await input.evaluate((element) => {
+    const clipboardData = new DataTransfer();
+    clipboardData.setData('text/plain', '+61412345678\r\n');
+    element.dispatchEvent(new ClipboardEvent('paste', { clipboardData, bubbles: true, cancelable: true }));
+  });
+  await actionsOf(id).toEqual([saves({ 'instance.n': '+61412345678' })]);
+});

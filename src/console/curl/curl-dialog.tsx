@@ -6,7 +6,9 @@ import type { Json } from '../../language/json/json.ts';
 import { call } from '../api/client.ts';
 import { useAllCredentials } from '../api/queries.ts';
 import { useEditor } from '../editor/context.ts';
-import { listAt, objectAt, setAt } from '../json/pointers.ts';
+import { withSetListed } from '../editor/draft/edits.ts';
+import { useLateEdit } from '../editor/forms/binding.ts';
+import { objectAt, setAt } from '../json/pointers.ts';
 import { Dialog } from '../ui/dialog.tsx';
 import { Checkbox, Field, TextField } from '../ui/fields.tsx';
 import { Notice } from '../ui/states.tsx';
@@ -46,7 +48,8 @@ interface Props {
 }
 
 export function CurlDialog({ path, pasted, onFilled, onClose }: Props): ReactNode {
-  const { session, draft } = useEditor();
+  const { draft } = useEditor();
+  const edit = useLateEdit(path);
   const [text, setText] = useState(pasted);
   const [toVault, setToVault] = useState(true);
   const [typedName, setTypedName] = useState<string>();
@@ -66,21 +69,18 @@ export function CurlDialog({ path, pasted, onFilled, onClose }: Props): ReactNod
     );
     const empty = moves && known.find(({ value }) => value === '');
     if (empty) throw new Error(`Fill in "${labelOf(empty)}".`);
-    const filled = (current: Json): ReturnType<typeof fill> =>
+    const filled = (current: Json, at: string): ReturnType<typeof fill> =>
       fill(
         { ...rest, secrets: known },
-        { request: objectAt(current, path), store: objectAt(current, '/store') },
+        { request: objectAt(current, at), store: objectAt(current, '/store') },
         moves ? name : undefined,
       );
-    const { set } = filled(draft);
+    const { set } = filled(draft, path);
     if (set) await call('POST', '/credentials', { body: set as unknown as Json });
-    session.edit((current) => {
-      const { request, store } = filled(current);
-      return {
-        ...setAt(current, path, request),
-        ...(Object.keys(store).length > 0 && { store }),
-        ...(set && { credentials: [...new Set([...listAt(current.credentials), name])] }),
-      };
+    edit((current, at) => {
+      const { request, store } = filled(current, at);
+      const next = { ...setAt(current, at, request), ...(Object.keys(store).length > 0 && { store }) };
+      return set ? withSetListed(next, { id: undefined, name }) : next;
     });
     onFilled();
   }

@@ -1,8 +1,9 @@
 import { createContext, use } from 'react';
 import { navigate } from 'wouter/use-browser-location';
 import type { Problem } from '../../api/shapes.ts';
+import type { JsonObject } from '../../language/json/json.ts';
 import { url } from '../api/client.ts';
-import type { Place } from '../parts/steps.ts';
+import { type Place, placeOf } from '../parts/steps.ts';
 import { type QueryChanges, withQuery } from '../ui/url.ts';
 import type { DraftSession, DraftState } from './draft/session.ts';
 
@@ -33,6 +34,12 @@ export function workflowLink(id: string): string {
 export function show(changes: QueryChanges): void {
   const path = location.pathname.replace(/^(\/workflows\/[^/]+)\/logs$/, '$1');
   navigate(withQuery(changes, path), { replace: path === location.pathname });
+}
+
+/** What to `show` to open the part that holds `path`, or else `panel` if that is outside the steps. */
+export function queryFor(draft: JsonObject, path: string, panel: Panel): QueryChanges {
+  const place = placeOf(draft, path);
+  return { ...(place ? { ...place, panel: null } : { step: null, part: null, panel }), dialog: null };
 }
 
 export function select(place: Place | null): void {

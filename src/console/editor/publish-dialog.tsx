@@ -46,7 +46,8 @@ export function PublishDialog({ onClose }: { onClose(): void }): ReactNode {
   });
   const review = query.error ? undefined : query.data;
   const isSettled = review !== undefined && !query.isPlaceholderData && draft === base;
-  // The list that the person has had before them. Null takes the next one, as on opening or after their own Revert.
+  // The fingerprint of the list that the person has seen. While it is null, as on opening or after their own Revert, the
+  // next list to arrive counts as seen.
   const [seen, setSeen] = useState<string | null>(null);
   if (seen === null && isSettled) setSeen(review.fingerprint);
   const isUnseen = isSettled && seen !== null && seen !== review.fingerprint;

@@ -45,7 +45,7 @@ export function useFollowedSelection({ store }: Editing): GonePart | undefined {
           return;
         }
         setGone({ place, value: valueAt(before.draft, pathOf(before.draft, place)) ?? null });
-        // One's own edits change the history. They need no telling.
+        // Only a removal by someone else needs explaining. It is the one kind of change that leaves the history as it was.
         setQuery({ step: null, part: null, panel: state.past === before.past ? 'gone' : null });
       }),
     [store],

@@ -5,15 +5,13 @@ import { placeOf, stepTitle } from '../parts/steps.ts';
 import { Button } from '../ui/button.tsx';
 import { CopyLine } from '../ui/copy.tsx';
 import { Notice } from '../ui/states.tsx';
-import { show, useEditor } from './context.ts';
+import { queryFor, show, useEditor } from './context.ts';
 import { isWholePart, type Unfinished } from './draft/unfinished.ts';
 
 /** Opens the panel and the view that have the text's input. */
 export function showText(draft: JsonObject, { path }: Pick<Unfinished, 'path'>): void {
   const panel = /^\/(webhook|schedules)\//.test(path) ? 'triggers' : 'properties';
-  const place = placeOf(draft, path);
-  const target = place ? { ...place, panel: null } : { step: null, part: null, panel };
-  show({ ...target, view: isWholePart(path) ? 'json' : null, dialog: null });
+  show({ ...queryFor(draft, path, panel), view: isWholePart(path) ? 'json' : null });
 }
 
 /** Its input may be on no form any more, as after a change of operator, so it can be copied and discarded from here. */

@@ -34,7 +34,7 @@ interface Plan {
   settlesStart: boolean;
 }
 
-/** A whole workflow, or one step, is as clear as a list. */
+/** The file may hold a list of steps, one step, or a whole workflow. */
 async function readStepsFile(file: File): Promise<StepsFile> {
   try {
     const given = parseTyped(await file.text());

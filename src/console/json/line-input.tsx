@@ -1,5 +1,5 @@
 import { autocompletion } from '@codemirror/autocomplete';
-import { keymap, placeholder } from '@codemirror/view';
+import { EditorView, keymap, placeholder } from '@codemirror/view';
 import { type ReactNode, use } from 'react';
 import { CodeBox } from './code-box.tsx';
 import { completePlaceholders, Suggestions } from './placeholder-completion.ts';
@@ -13,6 +13,12 @@ interface LineInputProps {
   onBlur(): void;
 }
 
+const ONE_LINE = [
+  keymap.of([{ key: 'Enter', run: () => true }]),
+  // A cell that is copied from a spreadsheet, or a line from a terminal, ends in a line break that is no part of it.
+  EditorView.clipboardInputFilter.of((text) => text.replace(/^[\r\n]+|(?<![\r\n])[\r\n]+$/g, '')),
+];
+
 /** A form's input that marks and completes placeholders. */
 export function LineInput({ hint = '', multiline, ...box }: LineInputProps): ReactNode {
   const suggest = use(Suggestions);
@@ -23,7 +29,7 @@ export function LineInput({ hint = '', multiline, ...box }: LineInputProps): Rea
       extensions={() => [
         autocompletion({ override: [completePlaceholders(suggest)], icons: false }),
         placeholder(hint),
-        multiline ? [] : keymap.of([{ key: 'Enter', run: () => true }]),
+        multiline ? [] : ONE_LINE,
       ]}
     />
   );

@@ -19,7 +19,7 @@ interface Edit {
   time: number;
 }
 
-/** What the keystrokes in one input have done since it got the focus. */
+/** What the keystrokes in one input have done since it got the focus: they changed `from` at `path` into `value`. */
 interface Run {
   input: string | undefined;
   path: string;
@@ -76,6 +76,13 @@ export class Editing<More extends object = object> {
     const { draft } = this.state;
     const after = change(draft);
     if (!same(after, draft)) this.#apply(after, field);
+  }
+
+  /** Edits the place that has this key, wherever it is by now. Gives false, and changes nothing, if it is gone. */
+  editAt(key: number, change: (draft: JsonObject, path: string) => JsonObject): boolean {
+    const path = [...this.#keys].find(([, one]) => one === key)?.[0];
+    if (path !== undefined) this.edit((draft) => change(draft, path));
+    return path !== undefined;
   }
 
   /** An edit that counts even if the draft reads the same afterwards, as when two equal actions change places. */
@@ -166,7 +173,10 @@ export class Editing<More extends object = object> {
   /** Called after each edit that is not an undo or a redo. */
   protected edited(): void {}
 
-  /** The one way in which the draft changes. All that points into it moves along. `field` is as in an edit. */
+  /**
+   * Every change of the draft goes through here, so that keys, unfinished text and the typing under way follow their
+   * parts to wherever those have moved. `field` is a place that is known to have been changed without moving.
+   */
   protected put(changes: Partial<EditingState> | Partial<EditingState & More>, field?: string): void {
     const before = this.state.draft;
     const next = { ...this.state, ...changes };

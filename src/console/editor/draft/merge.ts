@@ -53,7 +53,10 @@ function mergeObjects(base: Side, mine: JsonObject, theirs: JsonObject, choose: 
 /** One side's list. An item goes by its index in the base, or by a name for what was added. */
 type Keyed = Map<number | string, Json>;
 
-/** Both have an added item when a save arrived and its answer did not, as on a reload. Its name keeps it from doubling. */
+/**
+ * An added item is named by what it holds, so that one which both sides added appears once. That happens when a save
+ * reached the server and its answer did not come back.
+ */
 function keyed(base: Json[], side: Json[], path: string): Keyed {
   const origins = new Map(matchItems(base, side, path).map((to, from) => [to, from]));
   const counts = new Map<string, number>();

@@ -6,9 +6,9 @@ import { call, hasCode, url } from '../../api/client.ts';
 import { objectAt, same } from '../../json/pointers.ts';
 import { traceOf } from '../../parts/identity.ts';
 import { type Direction, Editing, type EditingState } from './editing.ts';
-import { type Choose, type Clash, merge, tryMerge } from './merge.ts';
+import { type Choose, type Clash, merge, preferMine, tryMerge } from './merge.ts';
 import { followTexts, problemOf } from './unfinished.ts';
-import { type KeptTexts, keepTexts, keepUnsaved, leftoverKeys, takeLeftover } from './unsaved.ts';
+import { type KeptTexts, keepTexts, keepUnsaved, leftoverKeys, takeLeftover, type Unsaved } from './unsaved.ts';
 
 const SAVE_AFTER_MS = 400;
 
@@ -17,11 +17,18 @@ interface Saving {
   workflow: Workflow;
   /** What `draft` started from. They are the same object when all is saved. */
   base: JsonObject;
+  /** The draft of a save that has had no answer. The server may have stored it all the same. */
+  unanswered: JsonObject | null;
   clashes: Clash[];
   error: Error | null;
 }
 
 export type DraftState = EditingState & Saving;
+
+/** If the server has the changes of a save whose answer was lost, they are this tab's own work and not another editor's. */
+function baseOf({ base, unanswered }: Unsaved, { draft }: Workflow): JsonObject {
+  return unanswered && same(merge(base, unanswered, draft, preferMine), draft) ? unanswered : base;
+}
 
 export class DraftSession extends Editing<Saving> {
   readonly path: string;
@@ -34,10 +41,10 @@ export class DraftSession extends Editing<Saving> {
   /** `kept` is the unfinished text of earlier visits. */
   constructor(workflow: Workflow, kept: KeptTexts[]) {
     const { id, draft } = workflow;
-    super(draft, { workflow, base: draft, clashes: [], error: null });
+    super(draft, { workflow, base: draft, unanswered: null, clashes: [], error: null });
     this.path = url`/workflows/${id}`;
-    this.store.subscribe(({ base, draft, unfinished, stranded }) => {
-      keepUnsaved(id, base === draft ? null : { base, draft });
+    this.store.subscribe(({ base, draft, unanswered, unfinished, stranded }) => {
+      keepUnsaved(id, base === draft && !unanswered ? null : { base, draft, unanswered });
       keepTexts(id, { draft, unfinished, stranded });
     });
     this.#leftovers = leftoverKeys(id);
@@ -53,7 +60,10 @@ export class DraftSession extends Editing<Saving> {
 
   /** Saves what is unsaved, or else reads what others have saved. A failure shows in `error`, and the next call tries again. */
   async sync(): Promise<void> {
-    await this.#inTurn(() => (this.state.draft === this.state.base ? this.#pull() : this.#push())).catch(() => {});
+    await this.#inTurn(async () => {
+      if (this.state.draft === this.state.base && !this.state.unanswered) await this.#pull();
+      await this.#push();
+    }).catch(() => {});
   }
 
   /** Runs a request that needs the server to have the draft as it is shown, so no text may be unfinished. */
@@ -120,12 +130,14 @@ export class DraftSession extends Editing<Saving> {
   }
 
   async #push(): Promise<void> {
+    if (this.state.unanswered) await this.#pull();
     while (this.state.draft !== this.state.base && this.state.clashes.length === 0) {
       const { draft, workflow } = this.state;
       try {
+        this.store.setState({ unanswered: draft });
         const saved = await call<Workflow>('PUT', this.path, { body: draft, headers: { 'if-match': workflow.etag } });
         // Not the server's tidied draft, which would take a half-typed `"fetch": {}` from under the cursor.
-        this.store.setState({ workflow: saved, base: draft });
+        this.store.setState({ workflow: saved, base: draft, unanswered: null });
         this.#travels = undefined;
         this.#adoptLeftover();
       } catch (error) {
@@ -137,7 +149,7 @@ export class DraftSession extends Editing<Saving> {
 
   #receive(workflow: Workflow): void {
     const changed = workflow.etag !== this.state.workflow.etag;
-    this.store.setState({ workflow });
+    this.store.setState({ workflow, base: baseOf(this.state, workflow), unanswered: null });
     if (!changed) return;
     // Undo is judged by the draft that this tab has, which may have lacked another editor's work. So it is judged again.
     const travels = this.state.draft === this.state.base ? undefined : this.#travels;
@@ -168,7 +180,7 @@ export class DraftSession extends Editing<Saving> {
   #adoptLeftover(): void {
     while (this.state.draft === this.state.base && this.#leftovers.length > 0) {
       const unsaved = takeLeftover(this.#leftovers.pop() ?? '');
-      if (unsaved) this.#mergeIn(unsaved.base, unsaved.draft);
+      if (unsaved) this.#mergeIn(baseOf(unsaved, this.state.workflow), unsaved.draft);
     }
   }
 }

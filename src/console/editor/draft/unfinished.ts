@@ -3,7 +3,7 @@
 import type { Json, JsonObject } from '../../../language/json/json.ts';
 import { isWithin, segmentsOf } from '../../../language/json/pointer.ts';
 import type { Problem } from '../../../language/validate/validate.ts';
-import { objectAt, same, valueAt } from '../../json/pointers.ts';
+import { listAt, objectAt, parentOf, same, valueAt } from '../../json/pointers.ts';
 import type { Fault } from '../../json/typed.ts';
 import { type Trace, traceOf } from '../../parts/identity.ts';
 import { partHolding } from '../../parts/parts.ts';
@@ -21,7 +21,7 @@ export type Unfinished = Typed & {
 };
 
 /** Text whose part is gone. `seen` is the last draft that had it, and the one that `path` points into. */
-export type Stranded = Unfinished & { seen: JsonObject };
+type Stranded = Unfinished & { seen: JsonObject };
 
 export type Texts = { unfinished: Unfinished[]; stranded: Stranded[] };
 
@@ -46,6 +46,26 @@ export function namesInUse({ draft, unfinished }: Texts & { draft: JsonObject },
   return [...new Set([...Object.keys(objectAt(draft, path)), ...typed])];
 }
 
+/** How many items of its list are equal to the one at `path`, counting itself. */
+function copiesOf(draft: JsonObject, path: string): number {
+  return listAt(draft, parentOf(path)).filter((item) => same(item, valueAt(draft, path))).length;
+}
+
+/**
+ * Whether the part at `now` is the removed part that was at `then`. It must be as it was. A duplicate that stood beside
+ * it looks the same, so there must also be as many copies of it, and of its condition, as there were.
+ */
+function hasReturned(seen: JsonObject, then: string, draft: JsonObject, now: string): boolean {
+  const conditionOf = (path: string): string => path.replace(/\/actions\/\d+$/, '');
+  const keepsCopies = (before: string, after: string): boolean =>
+    copiesOf(seen, before) === 1 || copiesOf(draft, after) >= copiesOf(seen, before);
+  return (
+    same(valueAt(seen, then), valueAt(draft, now)) &&
+    keepsCopies(then, now) &&
+    keepsCopies(conditionOf(then), conditionOf(now))
+  );
+}
+
 /** Moves the texts along with a change from `before` to `after`. A stranded one goes back if its part has, as by Undo. */
 export function followTexts(texts: Texts, before: JsonObject, after: JsonObject, trace: Trace): Texts {
   if (texts.unfinished.length + texts.stranded.length === 0)
@@ -59,7 +79,7 @@ export function followTexts(texts: Texts, before: JsonObject, after: JsonObject,
   }
   for (const { seen, ...text } of texts.stranded) {
     const path = traceOf(seen, after)(text.path);
-    const isBack = path !== undefined && same(valueAt(seen, holderOf(text.path)), valueAt(after, holderOf(path)));
+    const isBack = path !== undefined && hasReturned(seen, holderOf(text.path), after, holderOf(path));
     if (isBack && isFree(path)) moved.unfinished.push({ ...text, path });
     else moved.stranded.push({ ...text, seen });
   }

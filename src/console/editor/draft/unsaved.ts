@@ -2,7 +2,7 @@
 import { type JsonObject, parseJson, stringifyJson } from '../../../language/json/json.ts';
 import type { Texts } from './unfinished.ts';
 
-export type Unsaved = { base: JsonObject; draft: JsonObject };
+export type Unsaved = { base: JsonObject; draft: JsonObject; unanswered?: JsonObject | null };
 
 /** `draft` is the one that the texts point into. */
 export type KeptTexts = Texts & { draft: JsonObject };

@@ -1,7 +1,8 @@
 import type { Problem } from '../../../api/shapes.ts';
-import type { Json } from '../../../language/json/json.ts';
+import type { Json, JsonObject } from '../../../language/json/json.ts';
 import { isWithin } from '../../../language/json/pointer.ts';
 import { setAt, valueAt } from '../../json/pointers.ts';
+import { toastError } from '../../ui/toast.tsx';
 import { useEditor } from '../context.ts';
 import { UNFINISHED } from '../draft/unfinished.ts';
 
@@ -25,5 +26,15 @@ export function useBinding(path: string): Binding {
     value: valueAt(draft, path),
     set: (next) => session.edit((current) => setAt(current, path, next), path),
     problems: problemsUnder(problems, path),
+  };
+}
+
+/** For an edit that is made after a call to the server, during which another editor may move or remove its place. */
+export function useLateEdit(path: string): (change: (draft: JsonObject, path: string) => JsonObject) => void {
+  const { session } = useEditor();
+  const key = session.keyOf(path);
+  return (change) => {
+    if (!session.editAt(key, change))
+      toastError(new Error('Someone else has removed the part that you were filling in.'));
   };
 }

@@ -6,6 +6,7 @@ import { syntaxFault } from '../../../language/javascript.ts';
 import type { Json, JsonObject } from '../../../language/json/json.ts';
 import { listAt, textAt } from '../../json/pointers.ts';
 import { TypingError } from '../../json/typed.ts';
+import { edgeNoun } from '../../parts/parts.ts';
 import { Checkbox, Input, type Option, Select } from '../../ui/fields.tsx';
 import { Alerts } from './alerts.tsx';
 import { ActionConnection, BaseUrl, OperationChoice, OperationInputs } from './app-controls.tsx';
@@ -69,11 +70,19 @@ const BY_PATH: [RegExp, Choice][] = [
   [/\/description$/, { Control: Note, hint: '' }],
 ];
 
+/** A `parallel` keeps its branches in the property where other actions keep their keys. */
+const FOR_BRANCHES: [RegExp, Choice][] = [
+  [/\/nextStep$/, { Control: Keys, label: 'Branches', showsProblems: true }],
+  [/\/nextStep\/\d+\/name$/, { Control: Plain, label: 'Branch name', hint: '' }],
+];
+
 /** Free values that are more often a structure than a line. */
 const STRUCTURES = new Set(['body', 'input', 'with', 'payload']);
 
-export function controlFor(name: string, path: string, schema: JsonObject): Choice {
-  const made = BY_PATH.find(([pattern]) => pattern.test(path))?.[1];
+/** `part` is the part of the workflow that holds the property. */
+export function controlFor(name: string, path: string, schema: JsonObject, part: JsonObject): Choice {
+  const choices = edgeNoun(part) === 'branch' ? [...FOR_BRANCHES, ...BY_PATH] : BY_PATH;
+  const made = choices.find(([pattern]) => pattern.test(path))?.[1];
   if (made) return made;
   if (name === 'store' && schema.type === 'array')
     return {

@@ -6,7 +6,8 @@ import type { JsonObject } from '../../../language/json/json.ts';
 import { isWithin, pointer } from '../../../language/json/pointer.ts';
 import { objectAt, textAt } from '../../json/pointers.ts';
 import { Messages } from '../../ui/messages.tsx';
-import { namesInUse } from '../draft/unfinished.ts';
+import { useEditor } from '../context.ts';
+import { holderOf, namesInUse } from '../draft/unfinished.ts';
 import { useBinding } from './binding.ts';
 import { controlFor } from './controls.tsx';
 import { useEditing } from './typing.tsx';
@@ -82,6 +83,7 @@ export function Fields({ path, schema, main, omit = [] }: FieldsProps): ReactNod
 }
 
 function Field({ name, path, schema }: { name: string; path: string; schema: JsonObject }): ReactNode {
+  const { draft } = useEditor();
   const binding = useBinding(path);
   const {
     Control,
@@ -89,7 +91,7 @@ function Field({ name, path, schema }: { name: string; path: string; schema: Jso
     hint = textAt(schema.description),
     labelsItself,
     showsProblems,
-  } = controlFor(name, path, schema);
+  } = controlFor(name, path, schema, objectAt(draft, holderOf(path)));
   return (
     <div className="field">
       {!labelsItself && <span className="label">{label}</span>}

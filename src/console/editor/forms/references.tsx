@@ -11,7 +11,7 @@ import { Button, IconButton } from '../../ui/button.tsx';
 import { Checkbox, Input, type Option, Select } from '../../ui/fields.tsx';
 import { useEditor } from '../context.ts';
 import { withSetListed } from '../draft/edits.ts';
-import { useBinding } from './binding.ts';
+import { useBinding, useLateEdit } from './binding.ts';
 import type { ControlProps } from './controls.tsx';
 import { useTyping } from './typing.tsx';
 
@@ -109,11 +109,11 @@ export function CredentialSets({ value, set }: ControlProps): ReactNode {
 
 /** Gives the function that puts a set's name at `path`. Choosing a set also lets the workflow read it. */
 export function useSetChooser(path: string): (name: string) => void {
-  const { session } = useEditor();
+  const edit = useLateEdit(path);
   const sets = useAllCredentials() ?? [];
   return (name) => {
     const id = sets.find((one) => one.name === name)?.id;
-    session.edit((current) => withSetListed(setAt(current, path, name), { id, name }));
+    edit((current, at) => withSetListed(setAt(current, at, name), { id, name }));
   };
 }
 

@@ -4,7 +4,7 @@ import type { Problem } from '../../../api/shapes.ts';
 import { placeOf, stepTitle } from '../../parts/steps.ts';
 import { SEVERITIES, Sign } from '../../ui/badge.tsx';
 import { Empty } from '../../ui/states.tsx';
-import { show, useEditor } from '../context.ts';
+import { queryFor, show, useEditor } from '../context.ts';
 import { UNFINISHED } from '../draft/unfinished.ts';
 import { KeptText, showText } from '../texts.tsx';
 import { PanelFrame } from './panel.tsx';
@@ -32,13 +32,12 @@ export function ProblemList({ problems }: { problems: Problem[] }): ReactNode {
       {problems.map(({ severity, code, path, message }) => {
         const text = code === UNFINISHED && unfinished.find((one) => one.path === path);
         const place = placeOf(draft, path);
-        const target = place ? { ...place, panel: null } : { step: null, part: null, panel: 'properties' };
         return (
           <li key={path + message}>
             <button
               type="button"
               className="row problem"
-              onClick={() => (text ? showText(draft, text) : show({ ...target, dialog: null }))}
+              onClick={() => (text ? showText(draft, text) : show(queryFor(draft, path, 'properties')))}
             >
               <Sign {...SEVERITIES[severity]} label={severity} />
               <span className="field grow break">
