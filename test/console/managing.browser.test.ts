@@ -42,7 +42,7 @@ test('workflows are searched, sorted, copied and deleted', async () => {
   expect(await button(page, 'Delete workflow').isDisabled()).toBe(true);
   await field(page, 'Type its name to confirm').fill('Beans');
   await button(page, 'Delete workflow').click();
-  await page.getByLabel('Cancel its live instances').check();
+  await page.getByLabel('Cancel its unfinished instances').check();
   await button(page, 'Delete workflow').click();
   await names().toEqual(['Beans copy']);
 });

@@ -45,7 +45,7 @@ async function metrics(env: Env): Promise<string> {
     family('failures_total', 'Failures that nothing handled. A retry takes none away.', totals('failures')),
     // The index never takes an instance out of these, so they make a counter.
     family('instances_ended_total', 'Instances that have completed or been cancelled.', byStatus(FINISHED)),
-    family('instances', 'Live instances, by their status now.', byStatus(LIVE)),
+    family('instances', 'Unfinished instances, by their status now.', byStatus(LIVE)),
     family('duration_median_seconds', `The median ${timed}`, seconds('medianMs')),
     family('duration_p95_seconds', `The 95th-percentile ${timed}`, seconds('p95Ms')),
     family('alert_firing', 'Is 1 for each alert that is firing.', firing),

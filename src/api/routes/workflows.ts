@@ -145,7 +145,7 @@ export const workflowRoutes: Route[] = [
         force: z
           .stringbool()
           .default(false)
-          .describe('Delete it although live workflows use it, and cancel its live instances.'),
+          .describe('Delete it although live workflows use it, and cancel its unfinished instances.'),
         erase: z.stringbool().default(false).describe('Erase its instances too, in a job.'),
       }),
       status: 204,

@@ -14,7 +14,7 @@ interface Deletion {
   choices: ReactNode;
 }
 
-/** Forcing a workflow's deletion also cancels its live instances. A version that has any is never deleted. */
+/** Forcing a workflow's deletion also cancels its unfinished instances. A version that has any is never deleted. */
 export function useDeletion(kind: 'workflow' | 'version', path: string): Deletion {
   const [usedBy, setUsedBy] = useState<User[]>([]);
   const [isLive, setIsLive] = useState(false);
@@ -36,7 +36,7 @@ export function useDeletion(kind: 'workflow' | 'version', path: string): Deletio
     if (erase) toast('Its instances are being erased. The Jobs page shows how far that has got.');
   }
 
-  const anyway = `Delete it although it is used${kind === 'workflow' ? ', and cancel any live instances of its own' : ''}`;
+  const anyway = `Delete it although it is used${kind === 'workflow' ? ', and cancel any unfinished instances of its own' : ''}`;
   const choices = (
     <>
       <Checkbox label="Erase its instances too, with their data, logs and files" checked={erase} onChange={setErase} />
@@ -52,7 +52,7 @@ export function useDeletion(kind: 'workflow' | 'version', path: string): Deletio
       )}
       {(usedBy.length > 0 || isLive) && (
         <Checkbox
-          label={usedBy.length > 0 ? anyway : 'Cancel its live instances'}
+          label={usedBy.length > 0 ? anyway : 'Cancel its unfinished instances'}
           checked={force}
           onChange={setForce}
         />

@@ -41,7 +41,7 @@ export async function refuseIfUsed(env: Env, id: string, only?: { version: numbe
   const usedBy = (await liveAmong(env, referrers)).slice(0, USERS_SHOWN);
   if (usedBy.length === 0) return;
   const names = usedBy.map(
-    ({ workflow, name, current }) => `${current ? '' : 'live instances of '}"${name}" (${workflow})`,
+    ({ workflow, name, current }) => `${current ? '' : 'unfinished instances of '}"${name}" (${workflow})`,
   );
   throw new Failure('workflow_in_use', `It is used by ${names.join(', ')}. Change those first, or add force=true.`, {
     usedBy: usedBy.map(({ workflow, name, version }) => ({ workflow, name, version })),
