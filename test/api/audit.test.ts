@@ -29,6 +29,20 @@ test('a version shows its author and message, and the audit log has both', async
   expect(JSON.stringify(await api.get('/audit'))).not.toContain(key);
 });
 
+test("an actor's name is found whatever its case, accents and spaces, and an exact name finds only its own", async () => {
+  const { api } = apiInMemory();
+  for (const name of ['Zoë  Ng', 'ops', 'Ops']) {
+    const { key } = await api.ok('POST', '/api-keys', { name, role: 'admin' });
+    for (const made of ['a', 'b', 'c']) await api.ok('POST', '/workflows', { name: made }, { key });
+  }
+  const actors = async (typed) =>
+    (await api.all(`/audit?actor=${encodeURIComponent(typed)}`, 2)).map(({ actor }) => actor.name).join();
+  expect(await actors(' zoe ng')).toBe('Zoë  Ng,Zoë  Ng,Zoë  Ng');
+  expect(await actors('ops')).toBe('ops,ops,ops');
+  expect(await actors('OPS')).toBe('Ops,Ops,Ops,ops,ops,ops');
+  expect(await actors('zoe')).toBe('');
+});
+
 test('the log is filtered by kind, action, target and time, newest first', async () => {
   const { api, world } = apiInMemory();
   const id = await api.publish(ok);
