@@ -86,3 +86,39 @@ test('editing the expiry of an entry never writes its old value back', async () 
   await countOf(dialog(page)).toBe(0);
   expect(await api.get(path)).toMatchObject({ value: 2, expires: expect.any(String) });
 });
+
+test('the list of workflows is not read again for an instance of a workflow that it has', async () => {
+  const [first, second] = [
+    await api.publish(step('a'), { name: 'Early' }),
+    await api.publish(step('a'), { name: 'Late' }),
+  ];
+  await api.start(first);
+  const page = await open('/instances');
+  const table = page.getByRole('table', { name: 'Instances' });
+  await textOf(table).toContain('Early');
+  const reads = [];
+  page.on('request', (call) => call.url().includes('/workflows?') && reads.push(call.url()));
+  await api.start(second);
+  await textOf(table).toContain('Late');
+  expect(reads).toEqual([]);
+});
+
+test("an admin's link offers no dialog to a key that could not save it", async () => {
+  await api.ok('POST', '/credentials', { name: 'for-reading', credentials: [] });
+  const page = await open('/?dialog=new', { key: await api.apiKey('read') });
+  await page.getByRole('heading', { name: 'Failing now' }).waitFor();
+  expect(await dialog(page).count()).toBe(0);
+  await page.goto('/credentials?set=new');
+  await page.getByText('for-reading').waitFor();
+  expect(await dialog(page).count()).toBe(0);
+});
+
+test('a view that could not be fetched says so in plain words, and can be tried again', async () => {
+  const page = await open('/');
+  await page.route('**/assets/keystores-*.js', (route) => route.abort());
+  await link(page, 'Keystores').click();
+  await textOf(page.getByRole('alert')).toContain('The server did not send this view');
+  await page.unrouteAll();
+  await button(page, 'Try again').click();
+  await button(page, 'New entry').waitFor();
+});

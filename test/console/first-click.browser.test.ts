@@ -56,6 +56,11 @@ test('an example runs at the first click, and leads to what its mocks were sent'
     }
   }
 
+  await page.route('**/2022-02-14/mocks', (route) => route.abort());
+  await page.getByText('This may be out of date').waitFor();
+  expect(await page.getByRole('alert').count()).toBe(1);
+  await page.unrouteAll();
+
   // A copy gets its own file and its own inbox address.
   await page.setViewportSize(LAPTOP);
   await newFrom(page, 'Invoice inbox');

@@ -59,6 +59,24 @@ test("an instance's buttons act once, though the first click is done before the 
   expect(changes).toEqual(['retry', 'pause', 'rerun']);
 });
 
+test('two quick clicks on Run again start one instance, and a later click starts another', async () => {
+  const shop = await mock();
+  const { instance } = await api.run(step('pay', posts(`${shop.url}/pay`)));
+  const page = await open(`/instances/${instance}`);
+  const changes = changesOf(page);
+  const now = Date.now();
+  await page.clock.setFixedTime(now);
+  await button(page, 'Run again').click();
+  await textOf(panel(page)).toContain('Rerun of');
+  const second = page.url();
+  await button(page, 'Run again').click();
+  await page.clock.setFixedTime(now + 2000);
+  await button(page, 'Run again').click();
+  await page.waitForURL((url) => url.href !== second);
+  await expect.poll(() => shop.calls.length).toBe(3);
+  expect(changes).toEqual(['rerun', 'rerun']);
+});
+
 test('Add step, Test, Post key, Publish and Copy act once, and Undo as often as it is clicked', async () => {
   const id = await api.draft([step('a', offers('b')), step('b')], { name: 'Once' });
   const page = await open(`/workflows/${id}?test=new`);
@@ -120,20 +138,28 @@ test('a held or doubled Enter acts once, and a double click still selects a word
   await draftOf(id).toHaveProperty('steps.length', 4);
 });
 
-test('a double tap acts once', async () => {
+/** Touches the controls at once and at one spot, as a phone that does not count its taps sends them. */
+async function touch(page, ...touches: [Locator, 'tap' | 'scroll'][]) {
+  const targets = await Promise.all(touches.map(async ([control, how]) => [await control.elementHandle(), how]));
+  await page.evaluate(async (all) => {
+    const finger = { bubbles: true, cancelable: true, pointerType: 'touch', detail: 1 };
+    for (const [target, how] of all) {
+      const rest = how === 'tap' ? ['mousedown', 'click'] : ['pointercancel'];
+      for (const name of ['pointerdown', ...rest]) await target.dispatchEvent(new PointerEvent(name, finger));
+    }
+  }, targets);
+}
+
+test('a double tap acts once, and a tap after a scroll or on the next tick box is not taken for one', async () => {
   const page = await open('/credentials?set=new', { viewport: PHONE, hasTouch: true });
   const add = button(page, 'Add credential');
-  // As a phone that does not count its taps sends them.
-  await add.evaluate((target) => {
-    const tap = { bubbles: true, cancelable: true, pointerType: 'touch' };
-    const events = [1, 2].flatMap(() => [
-      new PointerEvent('pointerdown', tap),
-      new MouseEvent('mousedown', { ...tap, detail: 1 }),
-      new PointerEvent('click', { ...tap, detail: 1 }),
-    ]);
-    return events.reduce((sent, event) => sent.then(() => target.dispatchEvent(event)), Promise.resolve());
-  });
+  await touch(page, [add, 'tap'], [add, 'tap']);
   await countOf(field(page, 'Name')).toBe(2);
+  await touch(page, [add, 'scroll'], [add, 'tap']);
+  await countOf(field(page, 'Name')).toBe(3);
+  const boxes = page.getByRole('checkbox');
+  await touch(page, [dialog(page), 'scroll'], [boxes.nth(0), 'tap'], [boxes.nth(1), 'tap'], [boxes.nth(1), 'tap']);
+  expect(await boxes.evaluateAll((all) => all.map((box) => box.checked))).toEqual([false, false, true]);
 });
 
 async function createKey(page, name) {

@@ -6,10 +6,8 @@ import {
   type UseInfiniteQueryResult,
   type UseQueryResult,
   useInfiniteQuery,
-  useMutation,
   useQuery,
 } from '@tanstack/react-query';
-import { useEffect, useRef } from 'react';
 import type { AppItem, CredentialSet, Deployment, Me, Page, WorkflowItem } from '../../api/shapes.ts';
 import { BASE_PATH } from '../../language/base-path.ts';
 import { byName } from '../ui/search.ts';
@@ -62,8 +60,10 @@ async function readWorkflows(): Promise<WorkflowItem[]> {
   return byName(await listAll<WorkflowItem>('/workflows'));
 }
 
+const ALL_WORKFLOWS = { queryKey: ['all workflows'], queryFn: readWorkflows, meta: { listOf: 'workflows' } };
+
 export function useWorkflows(): UseQueryResult<WorkflowItem[]> {
-  return useQuery({ queryKey: ['all workflows'], queryFn: readWorkflows, meta: { listOf: 'workflows' } });
+  return useQuery(ALL_WORKFLOWS);
 }
 
 export function useAllWorkflows(): WorkflowItem[] | undefined {
@@ -71,17 +71,21 @@ export function useAllWorkflows(): WorkflowItem[] | undefined {
 }
 
 /**
- * Gives each workflow's name, its id until that is known, or null if it has been deleted. The names are read again
- * whenever the ids change, so that a workflow that is new is not taken for deleted.
+ * Gives each workflow's name, its id until that is known, or null if it has been deleted. The list may be long, so it is
+ * read again only when it lacks one of the ids, which tells a workflow that is new from one that was deleted.
  */
 export function useWorkflowNames(ids: string[]): (id: string) => string | null {
-  const { data, isPlaceholderData } = useQuery({
-    queryKey: ['workflow names', ...new Set(ids.toSorted())],
+  const known = useQuery({ ...ALL_WORKFLOWS, enabled: ids.length > 0 }).data;
+  const nameIn = (all: WorkflowItem[] | undefined, id: string): string | undefined =>
+    all?.find((one) => one.id === id)?.name;
+  const missing = known ? [...new Set(ids)].filter((id) => nameIn(known, id) === undefined).sort() : [];
+  const { data: fresh, isPlaceholderData } = useQuery({
+    queryKey: ['workflow names', ...missing],
     queryFn: readWorkflows,
-    enabled: ids.length > 0,
+    enabled: missing.length > 0,
     placeholderData: keepPreviousData,
   });
-  return (id) => data?.find((one) => one.id === id)?.name ?? (data && !isPlaceholderData ? null : id);
+  return (id) => nameIn(known, id) ?? nameIn(fresh, id) ?? (fresh && !isPlaceholderData ? null : id);
 }
 
 export function useAllCredentials(): CredentialSet[] | undefined {
@@ -124,53 +128,4 @@ export function useIsAdmin(): boolean {
 /** Whether the key may retry, cancel, pause and resume. */
 export function useMayOperate(): boolean {
   return ['admin', 'operator'].includes(useMe().data?.role ?? '');
-}
-
-export interface Action<Result> {
-  /** Does nothing while an earlier run is under way. */
-  run(work: () => Promise<Result>): void;
-  busy: boolean;
-  /** What the last run gave or threw. Both are cleared when the next one begins. */
-  result: Result | undefined;
-  error: Error | null;
-}
-
-/** A call that got no answer may have been carried out all the same. */
-function withDoubt(error: unknown): unknown {
-  if (!(error instanceof ApiFailure) || error.status !== 0) return error;
-  return new ApiFailure(0, error.code, `${error.message} This may have been done, so look before you repeat it.`);
-}
-
-/**
- * Runs a change, one at a time, and then refreshes what is on show. Its failure is a toast, unless the caller
- * `showsError` itself and is still there to do so.
- */
-export function useAction<Result = unknown>({ showsError = false } = {}): Action<Result> {
-  // React draws a busy button a moment later, which is too late for a second call in the same moment.
-  const isRunning = useRef(false);
-  const isMounted = useRef(false);
-  useEffect(() => {
-    isMounted.current = true;
-    return () => {
-      isMounted.current = false;
-    };
-  }, []);
-  const { mutate, isPending, data, error } = useMutation({
-    async mutationFn(work: () => Promise<Result>) {
-      try {
-        return await work();
-      } catch (thrown) {
-        throw withDoubt(thrown);
-      } finally {
-        isRunning.current = false;
-      }
-    },
-    onError: (failure) => (showsError && isMounted.current) || toastError(failure),
-  });
-  function run(work: () => Promise<Result>): void {
-    if (isRunning.current) return;
-    isRunning.current = true;
-    mutate(work);
-  }
-  return { run, busy: isPending, result: data, error };
 }

@@ -4,7 +4,7 @@ import { type ReactNode, useState } from 'react';
 import { normaliseSteps } from '../../language/definition/normalise.ts';
 import { requireSteps } from '../../language/definition/upload.ts';
 import { isObject, type Json, type JsonObject, stringifyJson } from '../../language/json/json.ts';
-import { useAction } from '../api/queries.ts';
+import { useAction } from '../api/action.ts';
 import { same, textAt } from '../json/pointers.ts';
 import { parseTyped } from '../json/typed.ts';
 import { idOf, stepsById, stepTitle, titleOf } from '../parts/steps.ts';

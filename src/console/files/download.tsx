@@ -1,7 +1,7 @@
 import { Download } from 'lucide-react';
 import type { ReactNode } from 'react';
+import { useAction } from '../api/action.ts';
 import { request, url } from '../api/client.ts';
-import { useAction } from '../api/queries.ts';
 import { IconButton } from '../ui/button.tsx';
 import { saveFile } from '../ui/files.ts';
 

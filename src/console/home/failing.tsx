@@ -88,6 +88,7 @@ export function FailingNow(): ReactNode {
   );
 }
 
+/** A job can't filter for "no step", so retrying such a group would also retry the other groups with its code. */
 function isWider(group: Group, groups: Group[]): boolean {
   const isTakenIn = (other: Group): boolean => other.workflow === group.workflow && other.code === group.code;
   return group.step === null && groups.some((other) => other !== group && isTakenIn(other));

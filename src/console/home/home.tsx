@@ -44,7 +44,8 @@ export function Home(): ReactNode {
   const dialog = useQueryParam('dialog');
   const filters = { q: search.settled, tag, status: useQueryParam('status') };
   const list = useList<WorkflowItem>('/workflows', { ...filters, sort: useQueryParam('sort') }, 10_000);
-  const create = useIsAdmin() && (
+  const isAdmin = useIsAdmin();
+  const create = isAdmin && (
     <Button look="primary" icon={Plus} onClick={() => setQuery({ dialog: 'new' })}>
       New workflow
     </Button>
@@ -71,7 +72,7 @@ export function Home(): ReactNode {
         )}
       </div>
       <Table label="Workflows" columns={COLUMNS} list={list} rowKey={({ id }) => id} empty={empty} />
-      {dialog === 'new' && <NewWorkflow onClose={() => setQuery({ dialog: null })} />}
+      {isAdmin && dialog === 'new' && <NewWorkflow onClose={() => setQuery({ dialog: null })} />}
     </Page>
   );
 }

@@ -2,14 +2,21 @@ import { ArrowRightLeft, Ban, Pause, Play, RotateCcw, StepForward, Trash2 } from
 import { type ReactNode, useState } from 'react';
 import { navigate } from 'wouter/use-browser-location';
 import type { InstanceView } from '../../api/shapes.ts';
+import { useAction } from '../api/action.ts';
 import { call, failureOf, send, url } from '../api/client.ts';
-import { queries, useAction, useIsAdmin } from '../api/queries.ts';
+import { queries, useIsAdmin } from '../api/queries.ts';
 import { workflowLink } from '../editor/context.ts';
 import { Button, type ButtonProps, IconButton } from '../ui/button.tsx';
 import { Confirm } from '../ui/dialog.tsx';
 import { MigrateDialog } from './migrate-dialog.tsx';
 import { instanceLink } from './status.tsx';
-import { useOnce } from './use-once.ts';
+import { SAME_MS, useOnce } from './use-once.ts';
+
+/**
+ * Run again opens the new instance, whose own Run again is then under the pointer. Two quick clicks that the system
+ * does not count as a double click would start two instances, so the second is ignored for a moment.
+ */
+let justStarted = { id: '', until: 0 };
 
 export function InstanceActions({ instance }: { instance: InstanceView }): ReactNode {
   const { id, workflow, version, status, error, finished } = instance;
@@ -25,12 +32,14 @@ export function InstanceActions({ instance }: { instance: InstanceView }): React
     return retryOnce((headers) => call('POST', `${path}/retry`, { headers }));
   }
 
-  function rerun(): Promise<void> {
-    return rerunOnce(async (headers) => {
+  async function rerun(): Promise<void> {
+    if (justStarted.id === id && Date.now() < justStarted.until) return;
+    await rerunOnce(async (headers) => {
       const response = await send('POST', `${path}/rerun`, { headers: { ...headers, prefer: 'respond-async' } });
       // A run that failed at once has an instance all the same.
       const started = response.headers.get('workflow-instance');
       if (!started) throw await failureOf(response);
+      justStarted = { id: started, until: Date.now() + SAME_MS };
       navigate(instanceLink(started));
     });
   }

@@ -1,4 +1,4 @@
-// What is up with an instance just now: its failure, and how far its stream has got.
+// What an instance's page shows above its graph: why it failed, and how far its stream has got.
 
 import type { ReactNode } from 'react';
 import type { InstanceView } from '../../api/shapes.ts';

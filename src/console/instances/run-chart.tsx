@@ -15,7 +15,10 @@ const PERIODS = [
   { name: 'month', label: 'Month', unit: 'day', buckets: 30, format: 'd LLL' },
 ] as const;
 
-/** Of one workflow's page, or else of all workflows or `only` the one with that id, which may be deleted. */
+/**
+ * A workflow's own page gives `workflow`. Without it the chart counts all workflows, or `only` the one with that id,
+ * which may have been deleted.
+ */
 export function RunChart({ workflow, only }: { workflow?: string; only?: string }): ReactNode {
   const asked = useQueryParam('period');
   const { name, unit, buckets, format } = PERIODS.find((period) => period.name === asked) ?? PERIODS[1];

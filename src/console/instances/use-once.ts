@@ -1,7 +1,7 @@
 import { useRef } from 'react';
 
 /** A click this soon after the answer is still part of the same intention. */
-const SAME_MS = 1000;
+export const SAME_MS = 1000;
 
 type Send = (headers: Record<string, string>) => Promise<unknown>;
 

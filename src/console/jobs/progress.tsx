@@ -1,8 +1,9 @@
 import { CircleStop } from 'lucide-react';
 import type { ReactNode } from 'react';
 import type { JobView } from '../../api/shapes.ts';
+import { useAction } from '../api/action.ts';
 import { call, url } from '../api/client.ts';
-import { useAction, useIsAdmin, useMayOperate } from '../api/queries.ts';
+import { useIsAdmin, useMayOperate } from '../api/queries.ts';
 import { Badge, type Tone } from '../ui/badge.tsx';
 import { Button } from '../ui/button.tsx';
 

@@ -102,7 +102,11 @@ function Entries({ store }: { store: string }): ReactNode {
       icon={SearchX}
       tone="grey"
       title="No entries"
-      text={search.settled ? 'No key begins with that.' : 'This keystore holds nothing.'}
+      text={
+        search.settled
+          ? 'No key begins with that. Capitals and accents count in a key.'
+          : 'This keystore holds nothing.'
+      }
     />
   );
   return (

@@ -7,7 +7,7 @@ import { useGet } from '../api/queries.ts';
 import { Badge, Tile } from '../ui/badge.tsx';
 import { Ago, bytes } from '../ui/format.tsx';
 import { Page } from '../ui/page.tsx';
-import { Empty, ErrorNotice, Loaded } from '../ui/states.tsx';
+import { Empty, Loaded } from '../ui/states.tsx';
 
 const REFRESH_MS = 1500;
 
@@ -105,7 +105,6 @@ export function Mocks(): ReactNode {
   }
   return (
     <Page title="Mock services" text={text}>
-      {query.data && <ErrorNotice error={query.error} />}
       <Loaded query={query}>{(messages) => <Messages {...messages} />}</Loaded>
     </Page>
   );

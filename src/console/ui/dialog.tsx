@@ -1,6 +1,6 @@
 import { X } from 'lucide-react';
 import { type ReactNode, useId, useLayoutEffect, useRef } from 'react';
-import { useAction } from '../api/queries.ts';
+import { useAction } from '../api/action.ts';
 import { Button, IconButton } from './button.tsx';
 import { bringIntoView, useWindowEvent } from './events.ts';
 import { ErrorNotice } from './states.tsx';

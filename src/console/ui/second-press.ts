@@ -26,7 +26,7 @@ function swallow(event: Event): void {
   event.stopImmediatePropagation();
 }
 
-/** A double click still selects a word, since both of its halves are then on text. */
+/** Only two presses on text, or two on a control that repeats, get through. So a double click still selects a word. */
 function isUnwanted(first: Kind, second: Kind): boolean {
   return first === 'acts' || first !== second;
 }
@@ -37,6 +37,7 @@ function guardPointer(): void {
   let lastTap: PointerEvent | null = null;
   let isDoubleTap = false;
   let swallowing = false;
+  let lastLabel: Element | null = null;
 
   // Not every phone counts taps in `detail`.
   function onPointerDown(event: PointerEvent): void {
@@ -52,12 +53,22 @@ function guardPointer(): void {
   }
 
   function onMouseDown(event: MouseEvent): void {
-    if (event.detail > 1 || isDoubleTap) swallowing = isUnwanted(first, pressed);
+    // The tick boxes of a list are less than a finger apart, and people tick one after another quickly.
+    const label = targetOf(event).closest('label');
+    const isNextBox = label !== null && lastLabel !== null && label !== lastLabel;
+    lastLabel = label;
+    if ((event.detail > 1 || isDoubleTap) && !isNextBox) swallowing = isUnwanted(first, pressed);
     else first = pressed;
     if (swallowing) swallow(event);
   }
 
+  // The browser cancels a touch that becomes a scroll. It was no tap, so the next tap is a first one.
+  function onPointerCancel(): void {
+    lastTap = null;
+  }
+
   window.addEventListener('pointerdown', onPointerDown, true);
+  window.addEventListener('pointercancel', onPointerCancel, true);
   window.addEventListener('mousedown', onMouseDown, true);
   // A click that comes from the keyboard has a `detail` of 0.
   for (const name of ['click', 'dblclick'] as const)

@@ -1,6 +1,7 @@
 // What the connection dialog asks for each type, and how its texts become a set's `auth`.
 import { type Auth, connectionSchema } from '../../language/definition/schema/connection.ts';
 import type { JsonObject } from '../../language/json/json.ts';
+import { spoken } from '../apps/operations.ts';
 
 export const TYPE_NAMES: Record<Auth['type'], string> = {
   bearer: 'Bearer token',
@@ -30,8 +31,7 @@ const HINTS: Record<string, string> = {
 };
 
 export function labelOf(type: Auth['type'], name: string): string {
-  const spaced = name.charAt(0).toUpperCase() + name.slice(1).replace(/[A-Z]/g, (letter) => ` ${letter.toLowerCase()}`);
-  return (name === 'name' ? NAME_LABELS[type] : LABELS[name]) ?? spaced;
+  return (name === 'name' ? NAME_LABELS[type] : LABELS[name]) ?? spoken(name);
 }
 
 export interface Setting {

@@ -2,8 +2,8 @@
 import { FlaskConical, Plug } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
 import type { ConnectionTest, CredentialSet } from '../../api/shapes.ts';
+import { useAction } from '../api/action.ts';
 import { call, url } from '../api/client.ts';
-import { useAction } from '../api/queries.ts';
 import { Badge, type Tone } from '../ui/badge.tsx';
 import { Button } from '../ui/button.tsx';
 import { Dialog } from '../ui/dialog.tsx';

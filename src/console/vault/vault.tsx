@@ -120,7 +120,8 @@ export function Vault(): ReactNode {
     toast(`${connected} is connected.`);
     setQuery({ connected: null });
   }, [connected]);
-  const create = useIsAdmin() && (
+  const isAdmin = useIsAdmin();
+  const create = isAdmin && (
     <>
       <Button icon={Plus} onClick={() => setQuery({ set: 'new' })}>
         New set
@@ -144,8 +145,8 @@ export function Vault(): ReactNode {
       actions={create}
     >
       <Table label="Credential sets" columns={COLUMNS} list={list} rowKey={({ id }) => id} empty={empty} />
-      {open && <OpenDialog key={open} open={open} />}
-      {testing && <TestDialog set={testing} onClose={() => setQuery({ test: null })} />}
+      {isAdmin && open && <OpenDialog key={open} open={open} />}
+      {isAdmin && testing && <TestDialog set={testing} onClose={() => setQuery({ test: null })} />}
     </Page>
   );
 }

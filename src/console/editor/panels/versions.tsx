@@ -1,8 +1,9 @@
 import { Archive, GitCompare, History, Pause, Play, RotateCcw, Trash2 } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
 import type { Version, VersionItem } from '../../../api/shapes.ts';
+import { useAction } from '../../api/action.ts';
 import { call } from '../../api/client.ts';
-import { useAction, useGet, useIsAdmin, useList } from '../../api/queries.ts';
+import { useGet, useIsAdmin, useList } from '../../api/queries.ts';
 import { useDeletion } from '../../home/deletion.tsx';
 import { same } from '../../json/pointers.ts';
 import { Badge } from '../../ui/badge.tsx';
