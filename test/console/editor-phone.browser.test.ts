@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { api, button, open, returns, step } from './support/browser.ts';
+import { api, button, card, open, PHONE, returns, step } from './support/browser.ts';
 
 /** The controls that stick out at a side, or that something covers once they are scrolled to. */
 function outOfReach() {
@@ -34,7 +34,7 @@ test.each(['light', 'dark'])(
     await api.republish(id, steps('{{execUrls.gone}}'), properties);
     await api.ok('POST', `/workflows/${id}/versions/2/pause`);
     const { instance } = await api.ok('POST', `/workflows/${id}/test`, {});
-    const page = await open(`/workflows/${id}`, { viewport: { width: 390, height: 800 }, colorScheme });
+    const page = await open(`/workflows/${id}`, { viewport: PHONE, colorScheme });
     const views = {
       graph: ['', 'Zoom in'],
       step: ['step=a', 'Remove step'],
@@ -56,3 +56,9 @@ test.each(['light', 'dark'])(
     }
   },
 );
+
+test("the graph opens on the first step's name, though that step is wider than a phone", async () => {
+  const id = await api.draft([{ id: 'wide', eval: Array(4).fill({ conditions: [], actions: [returns()] }) }]);
+  const page = await open(`/workflows/${id}`, { viewport: PHONE });
+  await expect.poll(async () => Math.round((await card(page, 'wide').boundingBox()).x)).toBe(28);
+});

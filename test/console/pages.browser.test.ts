@@ -79,7 +79,7 @@ test.each([
 });
 
 test('a photo that is too large loses nothing that was typed', async () => {
-  const { body } = await api.run(STEPS, { order: 'A-1' });
+  const { body } = await api.run(STEPS, { order: 'A-1' }, { maxUploadBytes: 2_000_000 });
   const page = await open(body.url, { key: null });
   await field(page, 'Amount').fill('12');
   await page.getByLabel('Receipt').setInputFiles({ name: 'a.jpg', mimeType: 'image/jpeg', buffer: Buffer.alloc(8e6) });

@@ -19,7 +19,9 @@ export function openingView(boxes: Box[], first: Box | undefined, frame: Size): 
   const zoom = fit >= READABLE_ZOOM ? fit : 0.8;
   const fitsAcross = width * zoom <= frame.width - MARGIN * 2;
   const centre = fitsAcross || !first ? left + width / 2 : first.x + first.width / 2;
-  return { zoom, x: frame.width / 2 - centre * zoom, y: MARGIN - top * zoom };
+  const view = { zoom, x: frame.width / 2 - centre * zoom, y: MARGIN - top * zoom };
+  // A step that is wider than a phone is shown from its left side, which has its name.
+  return first ? { ...view, x: revealing(first, view, frame).x } : view;
 }
 
 /** The least move that brings a span into a frame. The start wins when it can't all fit. */
