@@ -135,7 +135,7 @@ async function rateWithFunctions(api: Client, sample: Sample): Promise<void> {
     'rows a second': Math.round((sample.rows / ms) * 1000),
     'share of the plain rate': Number(((times[0] ?? 0) / ms).toFixed(2)),
   });
-  console.log('\nTwo functions on each of 100,000 rows (median of 15). The target is two thirds of the plain rate.');
+  console.log('\nTwo functions on each of 100,000 rows (median of 15).');
   console.table(Object.fromEntries(Object.keys(reads).map((name, at) => [name, row(times[at] ?? 0)])));
 }
 

@@ -16,10 +16,15 @@ export function fold(text: string): string {
     .trim();
 }
 
+/** Made at its first use, since making it slows the start of the Worker. */
 let collator: Intl.Collator | undefined;
 
 /** As in a dictionary, and with numbers by their size: "apple", "Éclair", "Step 2", "Step 10". */
-export function compareNames(one: string, other: string): number {
+export function compareText(one: string, other: string): number {
   collator ??= new Intl.Collator('en', { numeric: true });
-  return collator.compare(one.trim(), other.trim());
+  return collator.compare(one, other);
+}
+
+export function compareNames(one: string, other: string): number {
+  return compareText(one.trim(), other.trim());
 }

@@ -6,6 +6,7 @@ import { readAmount } from '../json/amounts.ts';
 import { compare, type Decimal, digitsIn, toDecimal } from '../json/decimal.ts';
 import { isObject, type Json } from '../json/json.ts';
 import { describeValue } from '../json/numbers.ts';
+import { compareText } from '../searching.ts';
 import { COST } from '../template/fuel.ts';
 import type { Scope } from '../template/scope.ts';
 import { isMeantAsDate, readDate } from '../time/dates.ts';
@@ -14,13 +15,9 @@ import { type ItemPath, isBlank, readItemPath, valueAt } from './item-path.ts';
 
 type Key = Decimal | string;
 
-/** Made at its first use, since making it slows the start of the Worker. */
-let collator: Intl.Collator | undefined;
-
 function compareKeys(a: Key, b: Key): number {
   if (typeof a !== 'string') return typeof b === 'string' ? -1 : compare(a, b);
-  collator ??= new Intl.Collator('en', { numeric: true });
-  return typeof b === 'string' ? collator.compare(a, b) : 1;
+  return typeof b === 'string' ? compareText(a, b) : 1;
 }
 
 function isMeantAsNumber(value: Json): boolean {
