@@ -84,6 +84,8 @@ test('an instance is run again, cancelled and erased, and leads to its child', a
   await link(panel(page), again.slice(0, 10)).click();
   await link(page, 'Test').waitFor();
   await button(page, 'Cancel').click();
+  await button(page, 'Go back').click();
+  await button(page, 'Cancel').click();
   await button(page, 'Cancel instance').click();
   await textOf(topBar(page)).toContain('Cancelled');
   await button(page, 'Erase').click();

@@ -83,7 +83,8 @@ export function Dialog({ title, wide, submit, busy: isAtWork, onClose, children 
               {busy && "Under way. It can't be stopped."}
             </span>
             <Button disabled={busy} onClick={onClose}>
-              Cancel
+              {/* Beside "Cancel instance", a second "Cancel" could mean either. */}
+              {submit.label.startsWith('Cancel') ? 'Go back' : 'Cancel'}
             </Button>
             <Button type="submit" look={submit.danger ? 'danger' : 'primary'} busy={busy} disabled={submit.disabled}>
               {submit.label}
