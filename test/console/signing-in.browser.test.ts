@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { api, button, countOf, hold, link, open, textOf } from './support/browser.ts';
+import { api, button, countOf, field, hold, link, open, returns, step, textOf } from './support/browser.ts';
 
 const signInOf = (page) => page.getByRole('heading', { name: 'Sign in to Stepwell' });
 const newKey = (role) => api.ok('POST', '/api-keys', { name: role, role });
@@ -31,6 +31,16 @@ test("a revoked key's page goes by itself, and what it showed is not there for t
   await signIn(page, api.adminKey);
   await page.getByRole('heading', { name: 'Credentials' }).waitFor();
   expect(await page.getByRole('main').innerText()).not.toContain('payroll');
+});
+
+test("a test's headers, which may hold a token, are not there for the next key", async () => {
+  const page = await open(`/workflows/${await api.publish(step('a', returns({})))}?test=new`);
+  await button(page, /^Headers/).click();
+  await field(page, 'Headers').fill('Authorization: Bearer theirs');
+  await button(page, 'Sign out').click();
+  await signIn(page, (await newKey('admin')).key);
+  await button(page, /^Headers/).click();
+  expect(await field(page, 'Headers').inputValue()).toBe('');
 });
 
 test('a link replaces a good sign-in only with a key that works', async () => {

@@ -1,5 +1,6 @@
 import { type ReactNode, useState } from 'react';
 import { stringifyJson } from '../../language/json/json.ts';
+import { onKeyChange } from '../api/session.ts';
 import { useEditor } from '../editor/context.ts';
 import { JsonBox } from '../json/json-box.tsx';
 import { objectAt } from '../json/pointers.ts';
@@ -10,6 +11,7 @@ import { linesOf, parametersOf, type TestInput } from './test-call.ts';
 
 /** By workflow. Headers and a query often hold a sender's token, so unlike the payload they are not stored in the browser. */
 const untilReload = new Map<string, Omit<TestInput, 'payload'>>();
+onKeyChange(() => untilReload.clear());
 
 const TEXTS = {
   headers: {
