@@ -2,6 +2,7 @@
 import { readFileSync } from 'node:fs';
 import type { IncomingHttpHeaders } from 'node:http';
 import { MOCK_DOMAIN } from '../../api/mocks.ts';
+import { HOUR_MS } from '../../language/time/periods.ts';
 import { packagePath } from '../package.ts';
 
 export interface MockAnswer {
@@ -14,7 +15,6 @@ type Route = (query: URLSearchParams, headers: IncomingHttpHeaders) => MockAnswe
 
 const TOKEN = 'not-a-real-access-token';
 const PAGE_SIZE = 2;
-const HOUR_MS = 3_600_000;
 
 const ORDERS = [
   { id: 'A-1001', customer: 'Corner Café', total: 250 },

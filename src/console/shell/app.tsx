@@ -1,6 +1,6 @@
 import { QueryClientProvider } from '@tanstack/react-query';
 import { KeyRound, SearchX } from 'lucide-react';
-import { lazy, type ReactNode, Suspense } from 'react';
+import { type ComponentType, lazy, type ReactNode, Suspense } from 'react';
 import { Link, Route, Switch, useLocation } from 'wouter';
 import { queries, useKeyWatch, useMe } from '../api/queries.ts';
 import { useSession } from '../api/session.ts';
@@ -18,23 +18,23 @@ import { Boundary } from './boundary.tsx';
 import { Rail } from './rail.tsx';
 import { SignIn } from './sign-in.tsx';
 
-/** The browser's own message names a script, which tells a person nothing. */
-function explain(): never {
-  throw new Error('The server did not send this view. It may be stopped, or the console may have been upgraded.');
+function lazyView<Props extends object>(load: () => Promise<ComponentType<Props>>): ComponentType<Props> {
+  return lazy(async () => {
+    try {
+      return { default: await load() };
+    } catch {
+      // The browser's own message names a script, which tells a person nothing.
+      throw new Error('The server did not send this view. It may be stopped, or the console may have been upgraded.');
+    }
+  });
 }
 
 // These bring the graph, the JSON editor or the validator, which the first page can do without.
-const EditorPage = lazy(async () => ({ default: (await import('../editor/editor.tsx').catch(explain)).EditorPage }));
-const InstancePage = lazy(async () => ({
-  default: (await import('../instances/instance-page.tsx').catch(explain)).InstancePage,
-}));
-const AllInstances = lazy(async () => ({
-  default: (await import('../instances/instance-list.tsx').catch(explain)).AllInstances,
-}));
-const Apps = lazy(async () => ({ default: (await import('../apps/apps.tsx').catch(explain)).Apps }));
-const Keystores = lazy(async () => ({
-  default: (await import('../keystores/keystores.tsx').catch(explain)).Keystores,
-}));
+const EditorPage = lazyView(async () => (await import('../editor/editor.tsx')).EditorPage);
+const InstancePage = lazyView(async () => (await import('../instances/instance-page.tsx')).InstancePage);
+const AllInstances = lazyView(async () => (await import('../instances/instance-list.tsx')).AllInstances);
+const Apps = lazyView(async () => (await import('../apps/apps.tsx')).Apps);
+const Keystores = lazyView(async () => (await import('../keystores/keystores.tsx')).Keystores);
 
 export function App(): ReactNode {
   const key = useSession((session) => session.key);

@@ -65,7 +65,7 @@ export function readSet(env: Env, id: string): Promise<SetRow | undefined> {
   return query(env.CATALOG, (db) => db.select().from(credentialSets).where(eq(credentialSets.id, id)).get());
 }
 
-/** By name. With no paging, all of them. */
+/** All of them, by name. */
 export function listSets(env: Env): Promise<SetRow[]> {
   return query(env.CATALOG, (db) => db.select().from(credentialSets).orderBy(credentialSets.name));
 }
