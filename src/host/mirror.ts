@@ -2,6 +2,7 @@
 // No step or reply waits for this. While it is behind, the alarm is set, and every write can be repeated.
 
 import type { Engine } from '../engine/engine.ts';
+import type { Summary } from '../engine/views.ts';
 import { Nap, wait, within } from '../platform/clock.ts';
 import type { Env } from '../platform/env.ts';
 import { eraseInstanceFiles } from '../services/files/sources.ts';
@@ -14,11 +15,16 @@ const REFRESH_MS = 60_000;
 /** An erasure waits no longer than this for the index. */
 const CONFIRM_MS = 1000;
 
+/** What is worth listing at once while the instance runs. */
+function factsOf(summary: Summary): string {
+  return JSON.stringify({ ...summary, revision: 0, updated: 0, files: summary.files.length });
+}
+
 export class Mirror {
   behind = false;
   private loop: Promise<void> | null = null;
   private readonly nap = new Nap();
-  private last = { facts: '', at: 0 };
+  private last: { facts: string | null; at: number } = { facts: null, at: 0 };
 
   constructor(
     private readonly env: Env,
@@ -81,9 +87,8 @@ export class Mirror {
     if (!engine.stored || (erased ? this.busy() : expired)) return false;
     if (erased) return this.remove();
     const summary = engine.summary();
-    const facts = JSON.stringify({ ...summary, revision: 0, updated: 0, files: summary.files.length });
-    if (summary.status === 'running' && facts === this.last.facts && env.clock.now() - this.last.at < REFRESH_MS)
-      return false;
+    const facts = summary.status === 'running' ? factsOf(summary) : null;
+    if (facts !== null && facts === this.last.facts && env.clock.now() - this.last.at < REFRESH_MS) return false;
     this.last = { facts, at: env.clock.now() };
     await index.putInstance(env, summary);
     engine.listed = revision;

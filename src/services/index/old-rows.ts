@@ -3,14 +3,13 @@ import { sql } from 'drizzle-orm';
 import type { Summary } from '../../engine/views.ts';
 import { choreNamed, type Sliced } from '../../platform/chores.ts';
 import { type Env, perIsolate } from '../../platform/env.ts';
-import { entryOf, storing } from './entries.ts';
+import { divide, type Entry, entryOf } from './entries.ts';
 import { START_KEY } from './filter.ts';
 import { select, transact } from './statements.ts';
+import { storing } from './storing.ts';
 import { foldLines } from './text.ts';
 
 const MOVED_AT_ONCE = 500;
-/** In characters of JSON. D1 takes 2 MB in one parameter. */
-const SLICE_SIZE = 600_000;
 /** Leaves D1's one thread to everyone else for most of the time. */
 const PAUSE_MS = 100;
 const REMIND_MS = 60_000;
@@ -30,7 +29,7 @@ type OldRow = Pick<Summary, 'id' | 'workflow' | 'version' | 'status' | 'trigger'
   search: string;
 };
 
-function toJson(row: OldRow, now: number): string {
+function entryOfOld(row: OldRow, now: number): Entry {
   const times = row.error ? [row.updated] : [];
   const summary: Summary = {
     ...row,
@@ -44,21 +43,14 @@ function toJson(row: OldRow, now: number): string {
     fields: [],
     files: [],
   };
-  return JSON.stringify({ ...entryOf(summary, now), search: foldLines(row.search.split('\n')) });
+  return { ...entryOf(summary, now), search: foldLines(row.search.split('\n')) };
 }
 
 /** One slice of the chore. Null once no row is left. */
 export async function moveOldRows(env: Env): Promise<Sliced<null>> {
   const rows = await select<OldRow>(env, sql`select * from instances limit ${MOVED_AT_ONCE}`);
-  const entries: string[] = [];
-  let size = 0;
-  for (const row of rows) {
-    const json = toJson(row, env.clock.now());
-    size += json.length;
-    if (size > SLICE_SIZE && entries.length > 0) break;
-    entries.push(json);
-  }
-  if (entries.length > 0) await transact(env, storing(`[${entries.join()}]`));
+  const [entries = []] = divide(rows.map((row) => entryOfOld(row, env.clock.now())));
+  if (entries.length > 0) await transact(env, storing(entries));
   return entries.length === rows.length && rows.length < MOVED_AT_ONCE ? null : { progress: null, pauseMs: PAUSE_MS };
 }
 

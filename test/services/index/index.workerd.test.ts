@@ -29,6 +29,28 @@ test('more text than one parameter holds is all written', async () => {
   expect(await list(workflow, { q: '語語' })).toHaveLength(60);
 });
 
+test('a summary that is too large for the database fails alone', async () => {
+  const workflow = unique();
+  const file = { id: unique('file'), name: 'x'.repeat(3_000_000), size: 5, created: '2026-03-04T05:06:07.089Z' };
+  const summaries = [summary(workflow), summary(workflow, { files: [file] }), summary(workflow)];
+  const writes = await Promise.allSettled(summaries.map((one) => index.putInstance(env, one)));
+  expect(writes.map(({ status }) => status)).toEqual(['fulfilled', 'rejected', 'fulfilled']);
+  expect(await list(workflow)).toHaveLength(2);
+});
+
+test("a file that an instance has deleted leaves the list, and other instances' files stay", async () => {
+  const fileNamed = (name) => ({ id: unique('file'), name, size: 5, created: '2026-03-04T05:06:07.089Z' });
+  const [kept, lost, others] = ['kept', 'lost', 'others'].map(fileNamed);
+  const [loser, other] = [summary(unique(), { files: [kept, lost] }), summary(unique(), { files: [others] })];
+  await Promise.all([loser, other].map((one) => index.putInstance(env, one)));
+  await Promise.all([
+    index.putInstance(env, { ...loser, revision: 2, files: [kept], lostFiles: true }),
+    index.putInstance(env, { ...other, revision: 2, files: [] }),
+  ]);
+  const names = async ({ id }) => (await index.listFiles(env, { limit: 10, instance: id })).map(({ name }) => name);
+  expect([await names(loser), await names(other)]).toEqual([['kept'], ['others']]);
+});
+
 test('the higher revision wins, in whatever order they come', async () => {
   const first = summary(unique(), { status: 'running', finished: null });
   const error = { code: 'request_failed', message: 'No "answer"', step: 'a' };
