@@ -34,5 +34,5 @@ export function readsSecretName(template: Json): boolean {
 /** Whether a text gives itself away as a secret, as "Bearer abc" and "https://example.com/?token=abc" do. */
 export function spellsSecret(text: string): boolean {
   if (ISSUED.test(text) || /^bearer \S{8,}$|:\/\/[^/\s]*:[^/\s]*@/i.test(text)) return true;
-  return [...text.matchAll(/([\w-]+)(?:=|"\s*:)/g)].some(([, name = '']) => isSecretName(name));
+  return /[=:]/.test(text) && [...text.matchAll(/([\w-]+)(?:=|"\s*:)/g)].some(([, name = '']) => isSecretName(name));
 }

@@ -147,6 +147,6 @@ export async function replyTo(env: Env, outcome: Outcome): Promise<Response> {
   if (reply.warnings > 0) headers.set('workflow-warnings', String(reply.warnings));
   return new Response(BODILESS.has(reply.status) ? null : (file?.body ?? reply.body), {
     status: reply.status,
-    headers: [...headers],
+    headers: Object.fromEntries(headers),
   });
 }

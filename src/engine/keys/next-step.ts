@@ -51,8 +51,8 @@ function fillPage(machine: Machine, template: PageTemplate): FilledPage {
   return machine.keep(page as Json, 'The page') as FilledPage;
 }
 
-function draft(machine: Machine, run: Run, plan: KeyPlan, name: KeyName): Key {
-  const key: Key = { ...name, step: plan.step, from: run.step, run: run.id, root: run.root, held: true };
+function draft(machine: Machine, run: Run, plan: KeyPlan, { name, id, nonce }: KeyName): Key {
+  const key: Key = { name, id, nonce, step: plan.step, from: run.step, run: run.id, root: run.root, held: true };
   const data: Json | undefined = plan.with?.(machine.scope);
   if (data !== undefined) key.with = machine.keep(data, `The "with" of the key "${plan.name}"`, LIMITS.bodyBytes);
   if (plan.page) key.page = fillPage(machine, plan.page);
@@ -76,7 +76,7 @@ export function fillWithKeys<Value extends object>(
     id: machine.newId(),
     nonce: postable ? newNonce(machine) : '',
   }));
-  run.keys = [...before.filter((old) => !plans.some(({ name }) => name === old.name)), ...names];
+  run.keys = before.filter((old) => !plans.some(({ name }) => name === old.name)).concat(names);
   let filled: { value: Value; keys: Key[] } | undefined;
   try {
     filled = fill(machine, run, part, (scope) => {

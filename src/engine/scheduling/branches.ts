@@ -46,6 +46,7 @@ export function fork(machine: Machine, run: Run, branches: Branch[]): void {
 
 /** The stuck runs that are directly under this one. */
 export function stuckUnder(machine: Machine, run: Run): Run[] {
+  if (!run.fork && !run.stuck) return [];
   return [...(run.fork?.stuck ?? []), ...(run.stuck ?? [])].map((id) => machine.runs.get(id));
 }
 

@@ -35,6 +35,8 @@ export function releaseHeld(machine: Machine, run: Run): Target[] | undefined {
     const key = liveKey(machine, id);
     if (key) releaseKey(machine, key);
   }
+  // After its last pass the run is thrown away, so only a row has to leave room for the next.
+  if (holder === HELD.step) return targets;
   if (keys) run.locals.set(holder.keys, undefined);
   if (targets) run.locals.set(holder.targets, undefined);
   return targets;

@@ -84,6 +84,7 @@ export function readsResult(placeholders: Placeholder[]): (key: string) => boole
 const programs = new WeakMap<Definition, Program>();
 
 export class Program {
+  readonly initialStep: string | undefined;
   private readonly sources: Map<string, Step>;
   private readonly compiled = new Map<string, CompiledStep>();
   private readers: ReturnType<typeof statusReaders> | undefined;
@@ -92,6 +93,7 @@ export class Program {
 
   private constructor(readonly definition: Definition) {
     this.sources = new Map(definition.steps?.map((step) => [step.id, step]));
+    this.initialStep = initialStepId(definition);
   }
 
   static of(definition: Definition): Program {
@@ -101,10 +103,6 @@ export class Program {
       programs.set(definition, program);
     }
     return program;
-  }
-
-  get initialStep(): string | undefined {
-    return initialStepId(this.definition);
   }
 
   /** Whether a delayed step needs its call's `request` kept for it. */

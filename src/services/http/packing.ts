@@ -14,8 +14,7 @@ export const UNPACKERS = { gzip: gunzipSync, deflate: inflateSync, 'deflate-raw'
 
 /** The codings that a body has, the outermost first. */
 export function codingsOf(headers: Headers): string[] {
-  return (headers.get('content-encoding') ?? '')
-    .split(',')
+  return (headers.get('content-encoding')?.split(',') ?? [])
     .map((name) => name.trim().toLowerCase().replace(/^x-/, ''))
     .filter((name) => !NOT_PACKED.test(name) && !encodingNamed(name))
     .reverse();
