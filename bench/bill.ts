@@ -139,7 +139,8 @@ async function bytesOfIndexRow(persist: string): Promise<number> {
   const rows = 10_000;
   return withIndex(persist, async (INDEX: D1Database) => {
     await fillIndex({ INDEX }, rows, Date.now());
-    return (await INDEX.prepare('select 1').run()).meta.size_after / rows;
+    const [answer] = await INDEX.batch([INDEX.prepare('select 1').bind()]);
+    return (answer?.meta.size_after ?? Number.NaN) / rows;
   });
 }
 

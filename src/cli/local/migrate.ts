@@ -1,6 +1,6 @@
 import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { HOST } from './port.ts';
+import { type Statement, type Transact, withDatabases } from './databases.ts';
 import type { Migration, Setup } from './setup.ts';
 
 /** Wrangler's own record of what has been applied, so that `wrangler d1 migrations` works on the same data. */
@@ -10,12 +10,12 @@ const APPLIED_TABLE = `CREATE TABLE IF NOT EXISTS d1_migrations (
   applied_at TIMESTAMP DEFAULT CURRENT_TIMESTAMP NOT NULL
 )`;
 
-async function applyMissing(database: D1Database, migrations: Migration[]): Promise<void> {
-  await database.prepare(APPLIED_TABLE).run();
-  const applied = (await database.prepare('SELECT name FROM d1_migrations').raw()).flat();
-  for (const { name, queries } of migrations.filter(({ name }) => !applied.includes(name))) {
-    const record = database.prepare('INSERT INTO d1_migrations (name) VALUES (?)').bind(name);
-    await database.batch([...queries.map((query) => database.prepare(query)), record]);
+async function applyMissing(transact: Transact, binding: string, migrations: Migration[]): Promise<void> {
+  const [, applied] = await transact<{ name: string }>(binding, [[APPLIED_TABLE], ['SELECT name FROM d1_migrations']]);
+  for (const { name, queries } of migrations) {
+    if (applied?.results.some((row) => row.name === name)) continue;
+    const record: Statement = ['INSERT INTO d1_migrations (name) VALUES (?)', name];
+    await transact(binding, [...queries.map((query): Statement => [query]), record]);
   }
 }
 
@@ -30,30 +30,8 @@ export async function migrate({ worker, migrations }: Setup, persist: string): P
     Object.values(migrations).flatMap((all) => all.map(({ name }) => name)),
   ]);
   if (existsSync(stamp) && readFileSync(stamp, 'utf8') === wanted) return;
-  await withDatabases(worker, persist, async (open) => {
-    for (const [binding, all] of Object.entries(migrations)) await applyMissing(await open(binding), all);
+  await withDatabases(worker, persist, async (transact) => {
+    for (const [binding, all] of Object.entries(migrations)) await applyMissing(transact, binding, all);
   });
   writeFileSync(stamp, wanted);
-}
-
-/** Opens the databases under `persist` while no server has them. */
-export async function withDatabases<Value>(
-  { d1Databases }: Setup['worker'],
-  persist: string,
-  work: (open: (binding: string) => Promise<D1Database>) => Promise<Value>,
-): Promise<Value> {
-  const { Miniflare } = await import('miniflare');
-  const miniflare = new Miniflare({
-    host: HOST,
-    cf: false,
-    defaultPersistRoot: persist,
-    modules: true,
-    script: '',
-    d1Databases,
-  });
-  try {
-    return await work((binding) => miniflare.getD1Database(binding));
-  } finally {
-    await miniflare.dispose();
-  }
 }

@@ -6,12 +6,13 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { gzipSync } from 'node:zlib';
 import { expect, onTestFinished, test } from 'vitest';
 import { modelForFile } from '../../model/for-file.ts';
+import { BUCKET_LISTER, keysInBucket } from '../../support/server.ts';
 import { eventually, executes, returns, saves, step } from '../../support/service.ts';
 
 const ALARM_MS = 9000;
 /** The watchdog first rings after ten seconds. */
 const SLOW_MS = 10_000 + ALARM_MS + 1000;
-const model = modelForFile({ limits: { alarmMs: ALARM_MS } });
+const model = modelForFile({ limits: { alarmMs: ALARM_MS }, workers: [BUCKET_LISTER] });
 
 const ROWS = 200;
 const lines = Array.from({ length: ROWS }, (_, row) => `${row},${randomBytes(45_000).toString('base64')}\n`);
@@ -53,8 +54,7 @@ test('slow downloads are read whole, resumed or not, packed or not, and leave no
   expect(answers.map(({ body }) => body)).toEqual([TOTALS, TOTALS, TOTALS]);
   const resumed = [undefined, expect.stringMatching(/^bytes=\d{7}-$/)];
   expect(servers.map(({ ranges }) => ranges)).toEqual([[undefined], resumed, resumed]);
-  const bucket = await model.miniflare.getR2Bucket('FILES');
-  await eventually(async () => expect((await bucket.list()).objects).toEqual([]));
+  await eventually(async () => expect(await keysInBucket(model)).toEqual([]));
 }, 120_000);
 
 test('six rows that each copy a written file do not wait for each other for ever', async () => {

@@ -4,6 +4,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { afterAll, beforeAll, expect, inject, test } from 'vitest';
 import { startModel } from '../../model/model.ts';
+import { BUCKET_LISTER, keysInBucket } from '../../support/server.ts';
 import { Client, compare, eventually, fails, mock, posts, returns, saves, step } from '../../support/service.ts';
 
 let persist: string;
@@ -11,7 +12,7 @@ let server: Awaited<ReturnType<typeof startModel>>;
 let api: Client;
 
 async function start() {
-  server = await startModel({ script: inject('script'), persist });
+  server = await startModel({ script: inject('script'), persist, workers: [BUCKET_LISTER] });
   api = new Client(server.origin);
 }
 
@@ -25,7 +26,7 @@ afterAll(async () => {
   await rm(persist, { recursive: true });
 });
 
-const stored = async () => (await (await server.miniflare.getR2Bucket('FILES')).list()).objects.map(({ key }) => key);
+const stored = () => keysInBucket(server);
 const emptied = () => eventually(async () => expect(await stored()).toEqual([]));
 const reading = (from, ...actions) => ({ ...step('read', ...actions), stream: { headerIndex: 0, ...from } });
 
