@@ -36,14 +36,14 @@ function eventsOf({ created, finished, status, failures: { count, times } }: Sum
 }
 
 /** What a summary becomes: a value for each column of its row, and what the counts and the list of files need. */
-export type Entry = Record<(typeof COLUMNS | typeof FOR_TALLIES)[number], unknown> & {
+export type IndexEntry = Record<(typeof COLUMNS | typeof FOR_TALLIES)[number], unknown> & {
   id: string;
   terms: Record<string, string>;
   files: FileView[];
   lostFiles: boolean;
 };
 
-export function entryOf(summary: Summary, now: number): Entry {
+export function entryOf(summary: Summary, now: number): IndexEntry {
   const { id, revision, workflow, version, status, trigger, created, updated, error, failures, erased } = summary;
   const [step, code, warnings] = [error?.step ?? null, error?.code ?? null, summary.warnings.length];
   const { labels, startKey, beganIn = summary } = summary;
@@ -80,8 +80,8 @@ export function entryOf(summary: Summary, now: number): Entry {
 }
 
 /** Divides entries into lists that each fit in one parameter. An entry that is larger still is in a list of its own. */
-export function divide(entries: Entry[]): Entry[][] {
-  const lists: Entry[][] = [];
+export function divide(entries: IndexEntry[]): IndexEntry[][] {
+  const lists: IndexEntry[][] = [];
   let room = 0;
   for (const entry of entries) {
     const { length } = JSON.stringify(Object.values(entry));

@@ -3,7 +3,7 @@ import { sql } from 'drizzle-orm';
 import type { Summary } from '../../engine/views.ts';
 import { choreNamed, type Sliced } from '../../platform/chores.ts';
 import { type Env, perIsolate } from '../../platform/env.ts';
-import { divide, type Entry, entryOf } from './entries.ts';
+import { divide, entryOf, type IndexEntry } from './entries.ts';
 import { START_KEY } from './filter.ts';
 import { select, transact } from './statements.ts';
 import { storing } from './storing.ts';
@@ -29,7 +29,7 @@ type OldRow = Pick<Summary, 'id' | 'workflow' | 'version' | 'status' | 'trigger'
   search: string;
 };
 
-function entryOfOld(row: OldRow, now: number): Entry {
+function entryOfOld(row: OldRow, now: number): IndexEntry {
   const times = row.error ? [row.updated] : [];
   const summary: Summary = {
     ...row,

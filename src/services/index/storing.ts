@@ -4,14 +4,14 @@
 import { type SQL, sql } from 'drizzle-orm';
 import { MINUTE_MS } from '../../language/time/periods.ts';
 import { among } from '../../platform/database.ts';
-import { COLUMNS, type Entry, FOR_TALLIES } from './entries.ts';
+import { COLUMNS, FOR_TALLIES, type IndexEntry } from './entries.ts';
 import { addToTallies } from './tallies.ts';
 
 /**
  * The entries as a table, with a column `new_<name>` for their id, their revision and each of `names`. Most of a write's
  * time goes on sending and parsing this JSON, so each statement asks only for what it reads.
  */
-function tableOf(entries: Entry[], names: readonly (keyof Entry)[]): SQL {
+function tableOf(entries: IndexEntry[], names: readonly (keyof IndexEntry)[]): SQL {
   const all = [...new Set(['id', 'revision', ...names] as const)];
   const rows = JSON.stringify(entries.map((entry) => all.map((name) => entry[name])));
   return sql`(select ${sql.raw(all.map((name, at) => `value ->> ${at} as new_${name}`).join())} from json_each(${rows}))`;
@@ -21,14 +21,14 @@ function tableOf(entries: Entry[], names: readonly (keyof Entry)[]): SQL {
  * Each entry that is newer than its row, beside that row. An entry with revision 0 is being moved from the old table,
  * and is left out if its instance has been erased meanwhile.
  */
-function news(entries: Entry[], names: readonly (keyof Entry)[]): SQL {
+function news(entries: IndexEntry[], names: readonly (keyof IndexEntry)[]): SQL {
   return sql`
     select * from ${tableOf(entries, names)} left join summaries on id = new_id
     where iif(new_revision > 0, new_revision > coalesce(revision, 0),
       coalesce(revision, 0) = 0 and exists (select 1 from instances where instances.id = new_id))`;
 }
 
-function tallying(entries: Entry[]): SQL {
+function tallying(entries: IndexEntry[]): SQL {
   const [subject, first] = [
     sql`new_workflow, coalesce(new_version, 0)`,
     sql`new_first_workflow, coalesce(new_first_version, 0)`,
@@ -51,7 +51,7 @@ function tallying(entries: Entry[]): SQL {
     union all select workflow, coalesce(version, 0), ${statusPlace}, 's' || status, -1 from news where id is not null`);
 }
 
-function grouping(entries: Entry[]): SQL {
+function grouping(entries: IndexEntry[]): SQL {
   return sql`
     with news as materialized (${news(entries, ['grp'])})
     insert into groups (key, workflow, version, status, "trigger", step, code, warnings, failing)
@@ -62,7 +62,7 @@ function grouping(entries: Entry[]): SQL {
     on conflict do update set failing = failing + excluded.failing where excluded.failing <> 0`;
 }
 
-function droppingTerms(entries: Entry[]): SQL {
+function droppingTerms(entries: IndexEntry[]): SQL {
   return sql`
     delete from terms where (name, value, created, id) in (
       select term.key, term.value, created, news.id from (${news(entries, ['terms'])}) news
@@ -70,7 +70,7 @@ function droppingTerms(entries: Entry[]): SQL {
       where term.value is not new_terms ->> ('$."' || term.key || '"'))`;
 }
 
-function addingTerms(entries: Entry[]): SQL {
+function addingTerms(entries: IndexEntry[]): SQL {
   return sql`
     insert or ignore into terms (name, value, created, id)
     select term.key, term.value, new_created, new_id from (${news(entries, ['terms', 'created'])})
@@ -78,7 +78,7 @@ function addingTerms(entries: Entry[]): SQL {
 }
 
 /** SQLite writes an index again whenever one of its columns is set, so `grp` is set only where it differs. */
-function upserting(entries: Entry[], regroups: boolean): SQL {
+function upserting(entries: IndexEntry[], regroups: boolean): SQL {
   const kept = ['id', 'created', 'trigger', ...(regroups ? [] : ['grp'])];
   const updates = COLUMNS.filter((name) => !kept.includes(name)).map((name) =>
     name === 'timed' || name === 'failures' ? `${name} = max(${name}, excluded.${name})` : `${name} = excluded.${name}`,
@@ -90,7 +90,7 @@ function upserting(entries: Entry[], regroups: boolean): SQL {
     on conflict (id) do update set ${sql.raw(updates.join())}`;
 }
 
-function droppingOldRows(entries: Entry[]): SQL {
+function droppingOldRows(entries: IndexEntry[]): SQL {
   return sql`delete from instances where ${among(
     sql`id`,
     entries.map(({ id }) => id),
@@ -98,12 +98,12 @@ function droppingOldRows(entries: Entry[]): SQL {
 }
 
 /** The entries that have just become their instance's row, beside that row. */
-function winners(entries: Entry[]): SQL {
+function winners(entries: IndexEntry[]): SQL {
   return sql`${tableOf(entries, ['files'])} cross join summaries on summaries.id = new_id and revision = new_revision`;
 }
 
 /** Only files that are new or have grown are written. */
-function addingFiles(entries: Entry[]): SQL {
+function addingFiles(entries: IndexEntry[]): SQL {
   return sql`
     insert into files (id, name, size, created, instance, workflow)
     select file.value ->> 'id', file.value ->> 'name', file.value ->> 'size',
@@ -113,7 +113,7 @@ function addingFiles(entries: Entry[]): SQL {
 }
 
 /** A summary that was on its way while a file was deleted has listed that file again. */
-function droppingLostFiles(entries: Entry[]): SQL {
+function droppingLostFiles(entries: IndexEntry[]): SQL {
   return sql`
     delete from files where id in (
       select files.id from ${winners(entries)} cross join files on files.instance = summaries.id
@@ -121,8 +121,8 @@ function droppingLostFiles(entries: Entry[]): SQL {
 }
 
 /** For one of the lists that `divide` gives, with no two entries of one instance. Run these in one transaction. */
-export function storing(entries: Entry[]): SQL[] {
-  const forThose = (statement: (entries: Entry[]) => SQL, needsIt: (entry: Entry) => boolean): SQL[] =>
+export function storing(entries: IndexEntry[]): SQL[] {
+  const forThose = (statement: (entries: IndexEntry[]) => SQL, needsIt: (entry: IndexEntry) => boolean): SQL[] =>
     entries.some(needsIt) ? [statement(entries.filter(needsIt))] : [];
   return [
     tallying(entries),

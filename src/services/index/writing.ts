@@ -6,7 +6,7 @@ import { Failure } from '../../language/failure.ts';
 import { MINUTE_MS } from '../../language/time/periods.ts';
 import { wait } from '../../platform/clock.ts';
 import { type Env, perIsolate } from '../../platform/env.ts';
-import { divide, type Entry, entryOf } from './entries.ts';
+import { divide, entryOf, type IndexEntry } from './entries.ts';
 import { select, transact } from './statements.ts';
 import { removing, storing } from './storing.ts';
 import { foldTallies } from './tallies.ts';
@@ -62,7 +62,7 @@ function join(env: Env, summary: Summary): Bundle {
 }
 
 /** A failure is noted for these entries only, so one that D1 refuses for its size holds up no other. */
-async function write(env: Env, bundle: Bundle, entries: Entry[]): Promise<void> {
+async function write(env: Env, bundle: Bundle, entries: IndexEntry[]): Promise<void> {
   try {
     await transact(env, storing(entries));
     await tidy(env);
